@@ -1,0 +1,1 @@
+"""Decoding, level, speech finding and quality."""

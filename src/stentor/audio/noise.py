@@ -1,0 +1,23 @@
+"""Adding noise to speech at a chosen signal-to-noise ratio."""
+
+import numpy as np
+
+from stentor.audio.activity import find_activity
+from stentor.audio.spectrum import FRAME, HOP, frames_of, power_spectra
+from stentor.base.arrays import TINY, Floats
+from stentor.base.errors import StentorError
+
+
+def add_noise(samples: Floats, noise: Floats, snr_db: float, random: np.random.Generator) -> Floats:
+    """Add a random stretch of `noise`, looped if need be. Both are at 16 kHz.
+
+    The ratio is to the power of the speech alone, so that pauses do not change it.
+    """
+    if not np.any(noise):
+        raise StentorError("the noise recording is silent")
+    spoken = find_activity(power_spectra(samples)).spoken
+    frames = frames_of(samples, FRAME, HOP)[spoken] if spoken.any() else samples[None]
+    speech_power = frames.var(axis=1).mean()
+    stretch = noise.take(random.integers(len(noise)) + np.arange(len(samples)), mode="wrap")
+    gain = np.sqrt(speech_power / (stretch.var() + TINY)) * 10 ** (-snr_db / 20)
+    return (samples + gain * stretch).astype(np.float32)

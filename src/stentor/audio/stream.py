@@ -1,0 +1,203 @@
+"""Decoding and resampling with PyAV, block by block, in flat memory."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+
+from stentor.base.arrays import Floats
+from stentor.base.errors import RecordingError
+from stentor.corpus.recording import Recording, Samples
+
+MIN_RATE, MAX_RATE = 6_000, 384_000
+MAX_CHANNELS = 32
+MAX_HOURS = 48
+MAX_BAD_PACKETS = 100  # in a row; the rest of the file is then given up
+BLOCK_FRAMES = 1 << 16
+
+
+@dataclass(frozen=True)
+class AudioFormat:
+    """What the file's header claims. `seconds` is None where it does not say."""
+
+    container: str
+    codec: str
+    rate: int
+    channels: int
+    seconds: float | None
+
+
+class AudioStream:
+    """An open recording. `damaged` becomes true once a part of it has failed to decode."""
+
+    def __init__(self, source: av.AudioStream | Samples) -> None:
+        self._source = source
+        self.damaged = False
+        if isinstance(source, Samples):
+            frames, channels = _as_columns(source).shape
+            seconds = frames / max(source.rate, 1)
+            self.format = AudioFormat("memory", "pcm", source.rate, channels, seconds)
+        else:
+            container, codec = source.container, source.codec_context
+            length = getattr(container, "duration", None)
+            self.format = AudioFormat(
+                container.format.name.split(",")[0],
+                codec.codec.canonical_name,
+                codec.sample_rate,
+                codec.layout.nb_channels,
+                length / av.time_base if length else None,
+            )
+        if not MIN_RATE <= self.format.rate <= MAX_RATE:
+            raise RecordingError(
+                f"its sample rate is {self.format.rate} Hz; the limits are {MIN_RATE} to {MAX_RATE}"
+            )
+        if not 1 <= self.format.channels <= MAX_CHANNELS:
+            raise RecordingError(
+                f"it has {self.format.channels} channels; the limit is {MAX_CHANNELS}"
+            )
+
+    def blocks(self, rate: int) -> Iterator[Floats]:
+        """Yield float32 samples at `rate`, in blocks of shape (frames, channels)."""
+        total = 0
+        for block in self._blocks(rate):
+            if not np.isfinite(block).all():
+                raise RecordingError("it holds samples that are not numbers (NaN or infinity)")
+            if (total := total + len(block)) > MAX_HOURS * 3600 * rate:
+                raise RecordingError(f"it is longer than the limit of {MAX_HOURS} hours")
+            yield block
+
+    def _blocks(self, rate: int) -> Iterator[Floats]:
+        if not isinstance(self._source, Samples):
+            return _resampled(self._frames(self._source), rate)
+        columns = _as_columns(self._source)
+        starts = range(0, len(columns), BLOCK_FRAMES)
+        blocks = (_as_float(columns[start : start + BLOCK_FRAMES]) for start in starts)
+        if rate == self.format.rate:
+            return blocks
+        return _resampled((as_frame(block, self.format.rate) for block in blocks), rate)
+
+    def _frames(self, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+        assert isinstance(stream.container, av.container.InputContainer)
+        bad_packets = 0
+        try:
+            for packet in stream.container.demux(stream):
+                try:
+                    yield from stream.decode(packet)
+                    bad_packets = 0
+                except av.FFmpegError:
+                    self.damaged = True
+                    if (bad_packets := bad_packets + 1) > MAX_BAD_PACKETS:
+                        return
+        except av.FFmpegError:
+            self.damaged = True
+
+
+@contextmanager
+def open_audio(recording: Recording) -> Iterator[AudioStream]:
+    """Open a recording's first sound track. Raises `RecordingError` with the cause."""
+    if isinstance(recording.source, Samples):
+        yield AudioStream(recording.source)
+        return
+    path = Path(recording.source).absolute()
+    try:
+        if not path.is_file():
+            raise RecordingError("it is not a regular file" if path.exists() else "no such file")
+        if path.stat().st_size == 0:
+            raise RecordingError("the file is empty")
+        # Only the file protocol: neither a name nor a playlist may send FFmpeg to the network.
+        container = av.open(
+            f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="ignore"
+        )
+    except OSError as error:
+        raise RecordingError(f"cannot be read: {error.strerror}") from error
+    except (av.FFmpegError, ValueError) as error:
+        raise RecordingError("not an audio file, or too damaged to read") from error
+    with container:
+        if not container.streams.audio:
+            raise RecordingError("the file has no sound track")
+        stream = container.streams.audio[0]
+        if stream.codec_context is None or not stream.codec_context.sample_rate:
+            raise RecordingError("not an audio file, or in a codec that cannot be decoded")
+        stream.codec_context.thread_count = 1
+        yield AudioStream(stream)
+
+
+def resample(samples: Floats, rate: int, new_rate: int) -> Floats:
+    """Resample mono samples."""
+    blocks = AudioStream(Samples(samples, rate)).blocks(new_rate)
+    return np.concatenate([np.empty((0, 1), np.float32), *blocks])[:, 0]
+
+
+def as_frame(block: Floats, rate: int) -> av.AudioFrame:
+    """Wrap samples of shape (frames, channels) for PyAV."""
+    packed = np.ascontiguousarray(block, np.float32).reshape(1, -1)
+    channels = block.shape[1]
+    layout = "mono" if channels == 1 else f"{channels} channels"
+    frame = av.AudioFrame.from_ndarray(packed, format="flt", layout=layout)
+    frame.sample_rate = rate
+    return frame
+
+
+def _resampled(frames: Iterable[av.AudioFrame], rate: int) -> Iterator[Floats]:
+    """Convert to packed floats at `rate`, keeping the first frame's channels throughout."""
+    resampler, layout = None, None
+    try:
+        for frame in chain(_joined(frames), [None]):
+            if resampler and (frame is None or frame.pts == 0):  # the end, or a change of format
+                yield from map(_as_block, resampler.resample(None))
+            if frame is not None:
+                if frame.pts == 0:
+                    layout = layout or frame.layout
+                    resampler = av.AudioResampler("flt", layout, rate)
+                assert resampler
+                yield from map(_as_block, resampler.resample(frame))
+    except av.FFmpegError as error:
+        raise RecordingError(f"its audio cannot be converted: {error.strerror}") from error
+
+
+def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """Join a codec's short frames into long ones. Time restarts where the format changes."""
+    fifo, position = av.AudioFifo(), 0
+
+    def drain() -> Iterator[av.AudioFrame]:
+        nonlocal position
+        if fifo.samples and (joined := fifo.read()):
+            joined.pts, position = position, position + joined.samples
+            yield joined
+
+    for frame in frames:
+        frame.pts = None
+        try:
+            fifo.write(frame)
+        except ValueError:
+            yield from drain()
+            fifo, position = av.AudioFifo(), 0
+            fifo.write(frame)
+        if fifo.samples >= BLOCK_FRAMES:
+            yield from drain()
+    yield from drain()
+
+
+def _as_block(frame: av.AudioFrame) -> Floats:
+    return np.asarray(frame.to_ndarray(), np.float32).reshape(frame.samples, -1)
+
+
+def _as_columns(source: Samples) -> Floats:
+    samples = np.asarray(source.samples)
+    if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu":
+        raise RecordingError("samples must be numbers, of shape (frames,) or (frames, channels)")
+    if samples.ndim == 1:
+        return samples[:, None]
+    return samples.T if 0 < len(samples) <= MAX_CHANNELS < samples.shape[1] else samples
+
+
+def _as_float(block: Floats) -> Floats:
+    if block.dtype.kind == "f":
+        return block.astype(np.float32)
+    full_scale = math.ldexp(1, 8 * block.dtype.itemsize - 1)
+    return (block / full_scale - (block.dtype.kind == "u")).astype(np.float32)

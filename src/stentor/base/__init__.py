@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares: errors, files, tables, progress and batches."""

@@ -1,0 +1,19 @@
+"""What goes wrong, in words that name the cause."""
+
+from dataclasses import dataclass
+
+
+class StentorError(Exception):
+    """The request cannot be carried out. The message is one line, written for the user."""
+
+
+class RecordingError(StentorError):
+    """One recording cannot be used. A batch turns this into a `Refusal` and goes on."""
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Stands in a batch's results for a recording that could not be used."""
+
+    file: str
+    error: str

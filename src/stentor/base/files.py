@@ -1,0 +1,48 @@
+"""Where Stentor keeps its files, and how it writes one without risk to what was there."""
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from stentor.base.errors import StentorError
+
+PathLike = str | os.PathLike[str]
+
+SHIPPED = Path(__file__).parent.parent / "data"  # the models in the wheel
+
+
+def home() -> Path:
+    """The folder of installed models and the default store. It may not exist yet."""
+    if chosen := os.environ.get("STENTOR_HOME"):
+        return Path(chosen).expanduser()
+    import platformdirs
+
+    return platformdirs.user_data_path("stentor", appauthor=False)
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
+    """Refuse an output path before long work starts, if it is unusable or one of the inputs."""
+    target = Path(path)
+    if target.is_dir():
+        raise StentorError(f"{target} is a folder; give a file name for the output")
+    if not target.parent.is_dir():
+        raise StentorError(f"cannot write {target}: there is no folder {target.parent}")
+    if target.exists() and any(Path(p).exists() and target.samefile(p) for p in inputs):
+        raise StentorError(f"{target} is an input, and will not be overwritten")
+    return target
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` if the block succeeds, and vanishes if not."""
+    target = check_output(path)
+    scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.part{target.suffix}")
+    try:
+        yield scratch
+        scratch.replace(target)
+    except OSError as error:
+        raise StentorError(f"cannot write {target}: {error.strerror or error}") from error
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,28 @@
+"""Progress and notes. The library reports them; the command line decides how they look."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
+
+log = logging.getLogger("stentor")
+
+
+class Tracker(Protocol):
+    def __call__(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]: ...
+
+
+tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
+
+
+def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    """Yield `items`, showing progress where somebody is watching."""
+    show = tracker.get()
+    return show(items, label, total) if show else iter(items)
+
+
+def note(message: str) -> None:
+    """Tell the user something that is not a result, through the ``stentor`` logger."""
+    log.warning("%s", message)

@@ -1,0 +1,27 @@
+"""The command groups. Each module beside this one registers its commands on them."""
+
+from typer import Typer
+
+
+def _group(summary: str) -> Typer:
+    # Plain help, because Rich's would double the time of ``stentor --help``.
+    return Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+app = _group("Speaker recognition that holds when people shout or speak over noise.")
+speakers = _group("List, show, rename and remove enrolled speakers.")
+models = _group("List and install models.")
+train = _group("Fit a model to your own recordings.")
+reproduce = _group("Run a paper's experiments on your own corpus.")
+
+app.add_typer(speakers, name="speakers")
+app.add_typer(models, name="models")
+app.add_typer(train, name="train")
+app.add_typer(reproduce, name="reproduce")

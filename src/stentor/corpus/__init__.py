@@ -1,0 +1,1 @@
+"""Lists of labelled recordings, and the one reader that serves every command."""

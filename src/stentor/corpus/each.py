@@ -1,0 +1,49 @@
+"""Work on many recordings, where a bad one must not stop the rest."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import TypeVar
+
+from stentor.base.batch import map_ordered
+from stentor.base.errors import RecordingError, Refusal
+from stentor.base.progress import log, track
+from stentor.corpus.recording import Recording
+
+R = TypeVar("R")
+
+
+def map_recordings(
+    function: Callable[[Recording], R],
+    recordings: Sequence[Recording],
+    label: str,
+    executor: Executor | None = None,
+) -> Iterator[R | Refusal]:
+    """Yield each recording's result in order, or a `Refusal` where it raised `RecordingError`."""
+    results = map_ordered(partial(_attempt, function), recordings, executor)
+    return track(results, label, len(recordings))
+
+
+def map_usable(
+    function: Callable[[Recording], R],
+    recordings: Sequence[Recording],
+    label: str,
+    executor: Executor | None = None,
+) -> Iterator[tuple[Recording, R]]:
+    """Yield the usable recordings with their results, for work that has one result in all.
+
+    Each refusal is logged as an error, which makes the command line exit with status 1.
+    """
+    results = map_recordings(function, recordings, label, executor)
+    for recording, result in zip(recordings, results, strict=True):
+        if isinstance(result, Refusal):
+            log.error("%s: %s", result.file, result.error)
+        else:
+            yield recording, result
+
+
+def _attempt(function: Callable[[Recording], R], recording: Recording) -> R | Refusal:
+    try:
+        return function(recording)
+    except RecordingError as error:
+        return Refusal(recording.name, str(error))

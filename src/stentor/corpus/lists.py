@@ -1,0 +1,71 @@
+"""CSV lists of recordings."""
+
+import unicodedata
+from pathlib import Path, PureWindowsPath
+
+from stentor.base.errors import StentorError
+from stentor.base.tables import read_table
+from stentor.corpus.names import clean_name
+from stentor.corpus.recording import LABELS, Recording
+
+SEXES = {"f": "f", "female": "f", "woman": "f", "m": "m", "male": "m", "man": "m"}
+UNKNOWN = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"})
+OTHER_SEXES = frozenset({"x", "u", "o", "other", "nonbinary", "non-binary"})
+
+
+def read_list(path: Path) -> list[Recording]:
+    """Read a CSV with a ``path`` column. Relative paths start at the CSV's own folder."""
+    table = read_table(path, ["path"])
+    recordings = []
+    for index, cells in enumerate(zip(*table.columns.values(), strict=True)):
+        try:
+            recordings.append(_recording(dict(zip(table.columns, cells, strict=True)), path.parent))
+        except StentorError as error:
+            raise table.error(index, str(error)) from None
+    return recordings
+
+
+def _recording(row: dict[str, str], folder: Path) -> Recording:
+    source = resolve_path(row.pop("path"), folder)
+    channel = row.pop("channel", "")
+    if channel and not (channel.isdecimal() and len(channel) < 4):
+        raise StentorError(f"the channel is {channel!r}; give a number from 1")
+    speaker, sex, effort, text, session = (row.pop(label, "") for label in LABELS)
+    return Recording(
+        source,
+        speaker=clean_name(speaker) if speaker else None,
+        sex=parse_sex(sex),
+        effort=None if effort.lower() in UNKNOWN - {"none"} else effort,
+        text=unicodedata.normalize("NFC", text) or None,
+        session=session or None,
+        channel=int(channel) if channel else None,
+        extra=row,
+    )
+
+
+def parse_sex(cell: str) -> str | None:
+    word = cell.lower()
+    if word not in SEXES and word not in UNKNOWN | OTHER_SEXES:
+        raise StentorError(f"the sex is {cell!r}; write f or m, or leave it empty")
+    return SEXES.get(word)
+
+
+def resolve_path(cell: str, folder: Path) -> Path:
+    """Find the file that a list means, though it was written on another system."""
+    if not cell:
+        raise StentorError("the path is empty")
+    if "\\" not in cell and ":" not in cell and cell.isascii() and not cell.startswith("~/"):
+        return folder / cell
+    if PureWindowsPath(cell).drive and not Path(cell).is_absolute() and not _exists(folder / cell):
+        raise StentorError(f"{cell} is on a Windows drive; make it relative to the list")
+    portable = str(Path.home() / cell[2:]) if cell.startswith("~/") else cell.replace("\\", "/")
+    composed, decomposed = (unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))  # type: ignore[arg-type]
+    spellings = (folder / spelling for spelling in (cell, portable, composed, decomposed))
+    return next(filter(_exists, spellings), folder / portable)
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:  # such as a name too long for the file system
+        return False

@@ -1,0 +1,37 @@
+"""Speakers' names: one spelling for one person."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from stentor.base.errors import StentorError
+
+MAX_NAME_LENGTH = 200
+
+
+def clean_name(name: str) -> str:
+    """Give a name its one form: composed Unicode, with single plain spaces."""
+    cleaned = " ".join(unicodedata.normalize("NFC", name).split())
+    if not cleaned:
+        raise StentorError("a speaker's name cannot be empty")
+    if len(cleaned) > MAX_NAME_LENGTH:
+        raise StentorError(f"a speaker's name is limited to {MAX_NAME_LENGTH} characters")
+    if not cleaned.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") for c in cleaned):
+        raise StentorError(f"the name {cleaned!r} has a character that cannot be printed")
+    return cleaned
+
+
+def name_key(name: str) -> str:
+    """Names with one key are too alike to belong to two people."""
+    visible = name if name.isprintable() else "".join(filter(str.isprintable, name))
+    return visible.casefold()
+
+
+def check_distinct(names: Iterable[str]) -> None:
+    """Question two spellings that differ only in case or in invisible characters."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (other := seen.setdefault(name_key(name), name)) != name:
+            raise StentorError(
+                f"are {other!r} and {name!r} one speaker? Use one spelling if so, "
+                "and names that differ by more than case if not"
+            )

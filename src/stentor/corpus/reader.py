@@ -1,0 +1,101 @@
+"""Turning whatever the user names into recordings."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stentor.base.errors import StentorError
+from stentor.base.files import PathLike
+from stentor.corpus.folders import AUDIO_SUFFIXES, audio_files
+from stentor.corpus.kaldi import read_kaldi
+from stentor.corpus.lists import read_list
+from stentor.corpus.names import check_distinct, clean_name
+from stentor.corpus.recording import Recording, Samples
+
+AudioLike = PathLike | Samples | Recording | tuple[NDArray[Any], int]
+AudioInput = AudioLike | Iterable[AudioLike]
+CorpusInput = PathLike | Iterable[PathLike | Recording]
+
+
+def read_corpus(corpus: CorpusInput, *, needs: Sequence[str] = ()) -> list[Recording]:
+    """Read one or several corpora, or take recordings as they are.
+
+    A corpus is a CSV with a ``path`` column, a folder that holds ``corpus.csv``, a Kaldi data
+    directory, or a folder with one sub-folder per speaker. Raises `StentorError` if it is
+    empty, or if a recording lacks one of the labels in `needs`.
+    """
+    parts = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+    recordings: list[Recording] = []
+    for part in parts:
+        found = [_tidy(part)] if isinstance(part, Recording) else _read_one(Path(part))
+        where = "" if isinstance(part, Recording) else f"{part}: "
+        if not found:
+            raise StentorError(f"{where}no recordings are listed or found there")
+        for column in needs:
+            if unlabelled := [r for r in found if r.label(column) is None]:
+                whose = "no recording has a" if len(unlabelled) == len(found) > 1 else None
+                raise StentorError(f"{where}{whose or f'{unlabelled[0].name} has no'} {column}")
+        recordings += found
+    if not recordings:
+        raise StentorError("no recordings were given")
+    check_distinct(dict.fromkeys(r.speaker for r in recordings if r.speaker))
+    return recordings
+
+
+def _tidy(recording: Recording) -> Recording:
+    if recording.speaker is None:
+        return recording
+    return replace(recording, speaker=clean_name(recording.speaker))
+
+
+def _read_one(path: Path) -> list[Recording]:
+    if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file():
+        raise StentorError(f"{path} is one recording; a CSV list or a folder is needed here")
+    if not path.is_dir():
+        return read_list(path)
+    if (path / "corpus.csv").is_file():
+        return read_list(path / "corpus.csv")
+    if (path / "wav.scp").is_file():
+        return read_kaldi(path)
+    below = ((file, file.relative_to(path).parts) for file in audio_files(path))
+    return [Recording(f, clean_name(parts[0]) if parts[1:] else None) for f, parts in below]
+
+
+def gather(audio: AudioInput, *, channel: int | None = None) -> list[Recording]:
+    """List the recordings in files, folders and samples. `channel` serves where none is set."""
+    recordings = [
+        r if channel is None or r.channel is not None else replace(r, channel=channel)
+        for r in _expand(audio)
+    ]
+    if not recordings:
+        raise StentorError("no recordings were given")
+    return recordings
+
+
+def _expand(audio: Any) -> Iterator[Recording]:
+    match audio:
+        case Recording():
+            yield audio
+        case Samples():
+            yield Recording(audio)
+        case (np.ndarray() as samples, int() | np.integer() as rate):
+            yield Recording(Samples(samples, int(rate)))
+        case str() | os.PathLike() if not os.path.isdir(audio):  # noqa: PTH112
+            yield Recording(audio)
+        case str() | os.PathLike():
+            if not (files := list(audio_files(Path(audio)))):
+                raise StentorError(f"{audio}: no audio files are in this folder")
+            yield from map(Recording, files)
+        case Iterable() if not isinstance(audio, np.ndarray | bytes):
+            for item in audio:
+                yield from _expand(item)
+        case _:
+            raise StentorError(
+                "give a path, or samples with their rate as Samples(array, rate), "
+                f"not a bare {type(audio).__name__}"
+            )

@@ -1,0 +1,52 @@
+"""One recording and what is known about it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+LABELS = ("speaker", "sex", "effort", "text", "session")
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Audio in memory: shape (frames,) or (frames, channels), as floats or integer PCM."""
+
+    samples: NDArray[Any]
+    rate: int
+    name: str = "samples"
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """A file or samples, with its labels. An unknown label is None.
+
+    `sex` is ``f`` or ``m``. `channel` counts from 1. `spans` are the (start, end) times in
+    seconds to use, and none means all. `extra` holds a list's further columns.
+    """
+
+    source: str | os.PathLike[str] | Samples
+    speaker: str | None = None
+    sex: str | None = None
+    effort: str | None = None
+    text: str | None = None
+    session: str | None = None
+    channel: int | None = None
+    spans: tuple[tuple[float, float], ...] = ()
+    extra: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def name(self) -> str:
+        """What results call this recording: the path as it was given."""
+        return self.source.name if isinstance(self.source, Samples) else os.fspath(self.source)
+
+    @property
+    def path(self) -> Path | None:
+        return None if isinstance(self.source, Samples) else Path(self.source)
+
+    def label(self, column: str) -> str | None:
+        """The value in any column of the list that this recording came from."""
+        return getattr(self, column) if column in LABELS else self.extra.get(column) or None

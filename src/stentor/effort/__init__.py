@@ -1,0 +1,1 @@
+"""Vocal effort: detection, analysis and spectral mapping."""

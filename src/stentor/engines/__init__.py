@@ -1,0 +1,1 @@
+"""Engines, which turn speech into voiceprints."""

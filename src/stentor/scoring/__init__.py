@@ -1,0 +1,1 @@
+"""From voiceprints to decisions: compensation, calibration and metrics."""

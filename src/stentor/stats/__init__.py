@@ -1,0 +1,1 @@
+"""Mixture models and factor analysis, as pure functions on arrays."""

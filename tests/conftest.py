@@ -1,0 +1,78 @@
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+from support import ROOT
+
+from stentor.cli.app import run
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+def _need(present, what):
+    if not present and os.environ.get("CI"):
+        pytest.fail(f"CI needs {what}")
+    if not present:
+        pytest.skip(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real speech and the encoder's test copy, beside the checkout."""
+    _need((ROOT.parent / "shared" / "speech").is_dir(), "../shared")
+    return ROOT.parent / "shared"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An empty STENTOR_HOME, so that no test sees the user's models or store."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("STENTOR_HOME", str(folder))
+    return folder
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a `stentor` command in this process."""
+
+    def call(*words):
+        capsys.readouterr()
+        status = run([str(word) for word in words])
+        return Outcome(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    """Run headless Chromium with the given arguments, and return what it printed."""
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    _need(program, "Chromium")
+    flags = [
+        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+        *("--disable-background-networking", "--disable-component-update"),
+        f"--user-data-dir={tmp_path_factory.mktemp('chromium')}",
+        *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+    ]
+
+    def call(*words):
+        line = [program, *flags, *map(str, words)]
+        return subprocess.run(line, capture_output=True, text=True, check=True, timeout=120).stdout
+
+    return call
