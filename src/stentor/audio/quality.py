@@ -54,4 +54,4 @@ def clipped_fraction(samples: Floats) -> float:
     peak = np.partition(size, rank)[rank]
     top = np.count_nonzero(size > 0.85 * peak)
     below = np.count_nonzero(size > 0.7 * peak) - top
-    return float(max(top - below - (len(size) - rank), 0) / len(size))
+    return max(int(top - below) - (len(size) - rank), 0) / len(size)

@@ -86,7 +86,8 @@ def _csv_lines(
             yield from ([record.get(name) for name in columns] for record in waiting)
             waiting.clear()
     if waiting:
-        yield from [waiting[0].keys(), *(record.values() for record in waiting)]
+        yield waiting[0].keys()
+        yield from (record.values() for record in waiting)
 
 
 def print_table(

@@ -59,7 +59,7 @@ def resolve_path(cell: str, folder: Path) -> Path:
     if PureWindowsPath(cell).drive and not Path(cell).is_absolute() and not _exists(folder / cell):
         raise StentorError(f"{cell} is on a Windows drive; make it relative to the list")
     portable = str(Path.home() / cell[2:]) if cell.startswith("~/") else cell.replace("\\", "/")
-    composed, decomposed = (unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))  # type: ignore[arg-type]
+    composed, decomposed = (unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))
     spellings = (folder / spelling for spelling in (cell, portable, composed, decomposed))
     return next(filter(_exists, spellings), folder / portable)
 
