@@ -17,15 +17,17 @@ from stentor.base.arrays import TINY, Flags, Floats, decibels, runs
 BANDS = band_matrix((150, 300, 450, 600, 800, 1000, 1250, 1550, 1900, 2300, 2800, 3400, 8000))
 RANGE_DB = 45  # speech reaches this far under its peak
 ABOVE_FLOOR_DB = 4
-MIN_CONTRAST_DB = 8  # of the peak over the floor
-MIN_SHAPE_CHANGE_DB = 2.6
+MIN_SHAPE_CHANGE_DB = 1.5  # bursts of one noise reach 1.1
+MIN_LIVELINESS = 13  # shape change times swing: a crowd's babble has about 9, clean speech 70
+FLOOR_BIAS = 1.8  # steady noise has about this much more power than its quietest frames
 DIGITAL_SILENCE_DB = 110  # under the peak: padding and muting, which say nothing of the noise
 MAX_SNR_DB = 60.0
-CLICK_DB = 12
+CLICK_DB = 15
 TONE_SHARE = 0.97  # of a frame's power, in its two strongest spectral lines
 TONE_STEADY_DB = 0.3
 # Lengths in frames of 10 ms.
-SMOOTHING, MIN_TONE, MIN_BURST, MARGIN, CLOSURE = 7, 6, 8, 3, 10
+SMOOTHING, MARGIN, CLOSURE, SYLLABLE = 7, 3, 10, 10
+MIN_TONE, MIN_BURST, MIN_ABOVE_FLOOR, MIN_PAUSE = 6, 8, 4, 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,40 +62,52 @@ def find_activity(power: Floats) -> Activity:
     if tones.all():
         return none_found
     peak = smooth[~tones].max()
-    junk = tones | _widen((energy > smooth + CLICK_DB) & (energy > peak), 1)
-    live = ~junk & (smooth > peak - DIGITAL_SILENCE_DB)
-    if not live.any():
+    junk = tones | _clicks(energy, peak)
+    audible = ~junk & (smooth > peak - RANGE_DB)
+    if not audible.any():
         return none_found
 
     # Each band is judged against its own floor, so that a rumble or a hiss hides only itself.
-    floor = np.percentile(bands[live], 10, axis=0) + bands[live].max() * 1e-9 + TINY
+    # Only a long stretch at the floor is noise: in unbroken speech, the floor is soft speech.
+    floor = np.percentile(bands[audible], 10, axis=0) + bands[audible].max() * 1e-6 + TINY
     contrast = _running_median(decibels((bands / floor).mean(axis=1)))
-    noise = np.percentile(contrast[live], 10)
-    active = live & (smooth > peak - RANGE_DB) & (contrast > noise + ABOVE_FLOOR_DB)
-    if peak - np.percentile(smooth[live], 2) > RANGE_DB:  # no noise to speak of
-        active = live & (smooth > peak - RANGE_DB)
-    spoken = _without_short_runs(_close_gaps(active), MIN_BURST) & ~junk
-    if not spoken.any() or contrast[spoken].max() < noise + MIN_CONTRAST_DB:
+    at_floor = audible & (contrast < np.percentile(contrast[audible], 10) + ABOVE_FLOOR_DB)
+    above_floor = _without_short_runs(~at_floor, MIN_ABOVE_FLOOR)
+    noise = _without_short_runs(~above_floor, MIN_PAUSE)
+    spoken = _without_short_runs(_close_gaps(audible & ~noise), MIN_BURST) & ~junk
+    if not spoken.any():
         return none_found
     voice_band = decibels(bands[:, :-1].sum(axis=1))
     loud = spoken & (voice_band >= np.median(voice_band[spoken]))
-    if _shape_change_db(bands, loud) < MIN_SHAPE_CHANGE_DB:
+    settled = sliding_window_view(np.pad(bands, ((2, 2), (0, 0)), "edge"), 5, axis=0).mean(axis=2)
+    if not _is_speech(settled[:, :-1], spoken, loud):
         return none_found
 
+    first, last = np.flatnonzero(audible)[[0, -1]]
+    live = (smooth > peak - DIGITAL_SILENCE_DB)[first : last + 1]
+    noise_power = np.percentile(bands[first : last + 1][live], 3, axis=0).sum() * FLOOR_BIAS
     total = bands.sum(axis=1)
-    level_db = float(decibels(total[loud].mean()))
-    snr_db = float(decibels(total[spoken].mean()) - np.percentile(smooth[live], 5))
+    snr_db = min(float(decibels(total[spoken].mean()) - decibels(noise_power)), MAX_SNR_DB)
     kept = _widen(spoken, MARGIN) & ~junk
-    return Activity(kept, spoken, loud, level_db, min(snr_db, MAX_SNR_DB))
+    return Activity(kept, spoken, loud, float(decibels(total[loud].mean())), snr_db)
 
 
-def _shape_change_db(bands: Floats, loud: Flags) -> float:
-    """How much the level-free spectral shape differs among the loud frames."""
-    smoothed = sliding_window_view(np.pad(bands[:, :-1], ((2, 2), (0, 0)), "edge"), 5, axis=0)
-    levels = smoothed[loud].mean(axis=2)
-    shape = decibels(levels / levels.sum(axis=1, keepdims=True).clip(TINY) + 1e-4)
-    shape -= shape.mean(axis=1, keepdims=True)
-    return float(np.abs(shape - np.median(shape, axis=0)).mean() * np.sqrt(np.pi / 2))
+def _is_speech(bands: Floats, spoken: Flags, loud: Flags) -> bool:
+    """One voice swings in level from syllable to syllable, and its vowels differ in shape."""
+    levels = decibels(bands + 1e-4 * bands.sum(axis=1, keepdims=True))
+    shape = levels[loud] - levels[loud].mean(axis=1, keepdims=True)
+    shape_change = np.abs(shape - np.median(shape, axis=0)).mean()
+    talk = levels[spoken]
+    step = min(SYLLABLE, len(talk) - 1)
+    swing = np.sort(np.abs(talk[step:] - talk[:-step]).mean(axis=0))[-3:].mean()
+    return bool(shape_change >= MIN_SHAPE_CHANGE_DB and shape_change * swing >= MIN_LIVELINESS)
+
+
+def _clicks(energy: Floats, peak: float) -> Flags:
+    """Flag frames louder than the speech, with nothing like them 30 ms before or after."""
+    padded = np.pad(energy, 3, "edge")
+    alone = energy > np.maximum(padded[:-6], padded[6:]) + CLICK_DB
+    return _widen(alone & (energy > peak), 1)
 
 
 def _tones(power: Floats, energy: Floats) -> Flags:

@@ -7,8 +7,8 @@ import numpy as np
 from stentor.audio.spectrum import FREQUENCIES
 from stentor.base.arrays import Floats, decibels
 
-NARROWBAND_HZ = 4_600
-BAND_EDGE_DB = 40  # under the mean pre-emphasised level of the telephone band
+NARROWBAND_HZ = 4_700
+BAND_EDGE_DB = 36  # under the mean pre-emphasised level of the telephone band
 NOISY_SNR_DB = 20
 CLIPPED_FRACTION = 0.002
 
