@@ -1,0 +1,70 @@
+"""Reading the makers' PyTorch checkpoint, without PyTorch and without running code from it."""
+
+import hashlib
+import io
+import pickle
+import zipfile
+from collections import OrderedDict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stentor.base.arrays import Floats
+from stentor.base.errors import StentorError
+
+CHECKPOINT_NAME = "campplus_cn_en_common.pt"
+CHECKPOINT_BYTES = 28_044_640
+CHECKPOINT_SHA256 = "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199"
+
+Weights = dict[str, Floats]
+
+
+def read_checkpoint(path: Path) -> bytes:
+    """Return the file's content. Raises `StentorError` unless it is the pinned checkpoint."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(CHECKPOINT_BYTES + 1)
+    except OSError as error:
+        raise StentorError(f"cannot read {path}: {error.strerror or error}") from error
+    if hashlib.sha256(content).hexdigest() != CHECKPOINT_SHA256:
+        raise StentorError(
+            f"{path} is not {CHECKPOINT_NAME}, or is cut off or altered: its SHA-256 differs"
+        )
+    return content
+
+
+def state_dict(checkpoint: bytes) -> Weights:
+    """Return the tensors of a PyTorch zip, by name."""
+    with zipfile.ZipFile(io.BytesIO(checkpoint)) as archive:
+        return dict(_TensorUnpickler(archive).load())
+
+
+class _TensorUnpickler(pickle.Unpickler):
+    """Builds dictionaries and arrays, and nothing else."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        super().__init__(io.BytesIO(archive.read("archive/data.pkl")))
+        self.archive = archive
+
+    def find_class(self, module: str, name: str) -> Any:
+        allowed = {
+            "collections.OrderedDict": OrderedDict,
+            "torch._utils._rebuild_tensor_v2": _tensor,
+            "torch.FloatStorage": "<f4",
+            "torch.LongStorage": "<i8",
+        }
+        if f"{module}.{name}" not in allowed:
+            raise StentorError(f"the checkpoint asks for {module}.{name}, which is not a tensor")
+        return allowed[f"{module}.{name}"]
+
+    def persistent_load(self, pid: Any) -> Floats:
+        _, dtype, key, *_ = pid
+        return np.frombuffer(self.archive.read(f"archive/data/{key}"), dtype)
+
+
+def _tensor(
+    storage: Floats, offset: int, shape: tuple[int, ...], strides: tuple[int, ...], *_: object
+) -> Floats:
+    steps = [stride * storage.itemsize for stride in strides]
+    return np.ndarray(shape, storage.dtype, storage, offset * storage.itemsize, steps)
