@@ -2,9 +2,11 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -13,7 +15,11 @@ from stentor.base.files import PathLike, replacing
 
 MAX_TEXT_BYTES = 2**30
 HEADER_WITHIN_LINES = 20
+PIECE_CHARACTERS = 2**16
+BLOCK_ROWS = 1_000
+SHARED_CELLS = 200_000  # a column with more distinct cells than this is not worth sharing
 DELIMITERS = ",;\t|"
+UNKNOWN = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"})
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 GUARDED_STARTS = tuple(f"'{start}" for start in FORMULA_STARTS)
 
@@ -48,9 +54,9 @@ def read_text(path: PathLike) -> str:
 
 def find_header(text: str, required: Collection[str]) -> tuple[int, str] | None:
     """Return the index and delimiter of the first line that names all the `required` columns."""
-    for index, line in enumerate(islice(io.StringIO(text), HEADER_WITHIN_LINES)):
+    for index, line in enumerate(islice(_lines(text), HEADER_WITHIN_LINES)):
         for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
-            names = {_column_name(cell.strip().strip('"')) for cell in line.split(delimiter)}
+            names = {column_name(cell.strip().strip('"')) for cell in line.split(delimiter)}
             if names.issuperset(required):
                 return index, delimiter
     return None
@@ -61,42 +67,100 @@ def read_table(path: PathLike, required: Collection[str]) -> Table:
 
     Titles above the header, blank rows and repeated headers are passed over.
     """
-    text = read_text(path)
+    return parse_table(read_text(path), path, required)
+
+
+def parse_table(
+    text: str, path: PathLike, required: Collection[str], wanted: Collection[str] | None = None
+) -> Table:
+    """As `read_table`, given the text. Only `wanted` columns are kept, if any are named."""
     if (header := find_header(text, required)) is None:
         raise StentorError(f"{path} has no header row that names: {', '.join(required)}")
     skipped, delimiter = header
-    source = islice(io.StringIO(text), skipped, None)
+    source = islice(_lines(text), skipped, None)
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows, lines = [], []
+    lines: list[int] = []
+
+    def rows(first: list[str]) -> Iterator[list[str]]:
+        for row in reader:
+            if row and row != first and (row[0].strip() or "".join(row).strip()):
+                lines.append(skipped + reader.line_num)
+                yield row if len(row) == len(first) else _fit_row(row, len(first), delimiter)
+
     try:
         first = next(reader)
-        for row in reader:
-            if row != first and "".join(row).strip():
-                if len(row) != len(first):
-                    row = _fit_row(row, len(first))
-                rows.append(row)
-                lines.append(skipped + reader.line_num)
+        names = [n if wanted is None or n in wanted else "" for n in map(column_name, first)]
+        if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+            raise StentorError(f"{path} has two columns named {twice[0]}")
+        if missing := [name for name in required if name not in names]:
+            raise StentorError(f"{path} has no column {missing[0]}; check the quotes in its header")
+        columns = _transpose(rows(first), names)
     except csv.Error as error:
         raise StentorError(f"{path}, line {skipped + reader.line_num}: {error}") from error
-    columns: dict[str, list[str]] = {}
-    for index, name in enumerate(map(_column_name, first)):
-        if name in columns:
-            raise StentorError(f"{path} has two columns named {name}")
-        if name:
-            cells = (row[index].strip() for row in rows)
-            columns[name] = [c[1:] if c.startswith(GUARDED_STARTS) else c for c in cells]
-    if missing := [name for name in required if name not in columns]:
-        raise StentorError(f"{path} has no column {missing[0]}; check the quotes in its header")
     return Table(Path(path), columns, lines, delimiter)
 
 
-def _column_name(cell: str) -> str:
-    return cell.strip().lower()
+def parse_words(text: str, path: PathLike) -> Table:
+    """Read columns parted by white space, with no header. They are named 1, 2 and so on.
+
+    Blank lines and lines that start with ``#`` are passed over.
+    """
+    filled = (row for row in map(str.split, _lines(text)) if row and row[0][0] != "#")
+    width = len(next(filled, ()))
+    lines: list[int] = []
+
+    def rows() -> Iterator[list[str]]:
+        for number, row in enumerate(map(str.split, _lines(text)), 1):
+            if row and row[0][0] != "#":
+                lines.append(number)
+                if len(row) != width:
+                    raise StentorError(
+                        f"{path}, line {number}: {len(row)} fields, where line {lines[0]} has "
+                        f"{width}; for names with spaces, use a CSV with a header"
+                    )
+                yield row
+
+    return Table(Path(path), _transpose(rows(), [f"{i + 1}" for i in range(width)]), lines, " ")
 
 
-def _fit_row(row: list[str], width: int) -> list[str]:
+def column_name(cell: str) -> str:
+    """A heading as the readers know it."""
+    return unicodedata.normalize("NFC", cell).strip().lower()
+
+
+def _lines(text: str) -> Iterator[str]:
+    """A `StringIO` takes four bytes a character, so each gets only a piece of the text."""
+
+    def pieces() -> Iterator[io.StringIO]:
+        start = 0
+        while start < len(text):
+            stop = text.find("\n", start + PIECE_CHARACTERS) + 1 or len(text)
+            yield io.StringIO(text[start:stop])
+            start = stop
+
+    return chain.from_iterable(pieces())
+
+
+def _transpose(rows: Iterator[list[str]], names: list[str]) -> dict[str, list[str]]:
+    """Gather tidy cells by column, a block at a time. Equal cells share their memory."""
+    columns: dict[str, list[str]] = {name: [] for name in names if name}
+    seen: dict[str, dict[str, str]] = {name: {} for name in columns}
+    while block := list(chain.from_iterable(islice(rows, BLOCK_ROWS))):
+        for index, name in enumerate(names):
+            if name:
+                cells = list(map(str.strip, block[index :: len(names)]))
+                if "'" in "".join(cells):
+                    cells = [c[1:] if c.startswith(GUARDED_STARTS) else c for c in cells]
+                repeats = len(seen[name]) < SHARED_CELLS
+                columns[name] += map(seen[name].setdefault, cells, cells) if repeats else cells
+    return columns
+
+
+def _fit_row(row: list[str], width: int, delimiter: str) -> list[str]:
     if "".join(row[width:]).strip():
-        raise csv.Error(f"{len(row)} cells under {width} headings; quote a cell that has a comma")
+        raise csv.Error(
+            f"{len(row)} cells under {width} headings; quote a cell that has {delimiter!r} in it"
+        )
     return [*row, *[""] * width][:width]
 
 

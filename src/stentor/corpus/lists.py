@@ -4,12 +4,11 @@ import unicodedata
 from pathlib import Path, PureWindowsPath
 
 from stentor.base.errors import StentorError
-from stentor.base.tables import read_table
+from stentor.base.tables import UNKNOWN, read_table
 from stentor.corpus.names import clean_name
 from stentor.corpus.recording import LABELS, Recording
 
 SEXES = {"f": "f", "female": "f", "woman": "f", "m": "m", "male": "m", "man": "m"}
-UNKNOWN = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"})
 OTHER_SEXES = frozenset({"x", "u", "o", "other", "nonbinary", "non-binary"})
 
 
@@ -56,15 +55,15 @@ def resolve_path(cell: str, folder: Path) -> Path:
         raise StentorError("the path is empty")
     if "\\" not in cell and ":" not in cell and cell.isascii() and not cell.startswith("~/"):
         return folder / cell
-    if PureWindowsPath(cell).drive and not Path(cell).is_absolute() and not _exists(folder / cell):
+    if PureWindowsPath(cell).drive and not Path(cell).is_absolute() and not exists(folder / cell):
         raise StentorError(f"{cell} is on a Windows drive; make it relative to the list")
     portable = str(Path.home() / cell[2:]) if cell.startswith("~/") else cell.replace("\\", "/")
     composed, decomposed = (unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))
     spellings = (folder / spelling for spelling in (cell, portable, composed, decomposed))
-    return next(filter(_exists, spellings), folder / portable)
+    return next(filter(exists, spellings), folder / portable)
 
 
-def _exists(path: Path) -> bool:
+def exists(path: Path) -> bool:
     try:
         return path.exists()
     except OSError:  # such as a name too long for the file system

@@ -26,12 +26,13 @@ def name_key(name: str) -> str:
     return visible.casefold()
 
 
-def check_distinct(names: Iterable[str]) -> None:
+def check_distinct(names: Iterable[str], *, where: object = "") -> None:
     """Question two spellings that differ only in case or in invisible characters."""
     seen: dict[str, str] = {}
     for name in names:
         if (other := seen.setdefault(name_key(name), name)) != name:
+            place = f"{where}: " if where else ""
             raise StentorError(
-                f"are {other!r} and {name!r} one speaker? Use one spelling if so, "
+                f"{place}are {other!r} and {name!r} one speaker? Use one spelling if so, "
                 "and names that differ by more than case if not"
             )
