@@ -40,12 +40,16 @@ class Ranking:
         misses = np.concatenate([[0], self.targets.cumsum()])
         return misses.clip(0, 1), (1 - np.concatenate([[0], self.nontargets.cumsum()])).clip(0, 1)
 
-    def hull(self) -> "Ranking":
-        """Pool scores into the best monotonic log10 likelihood ratios (the PAV algorithm)."""
+    def corners(self) -> Ints:
+        """The index of the first score of each pool that the PAV algorithm forms."""
         from scipy.optimize import isotonic_regression
 
         mass = self.targets + self.nontargets
-        starts = isotonic_regression(self.targets / mass, weights=mass).blocks[:-1]
+        return isotonic_regression(self.targets / mass, weights=mass).blocks[:-1]
+
+    def hull(self) -> "Ranking":
+        """Pool scores into the best monotonic log10 likelihood ratios."""
+        starts = self.corners()
         targets, nontargets = (np.add.reduceat(x, starts) for x in (self.targets, self.nontargets))
         with np.errstate(divide="ignore"):
             return Ranking(np.log10(targets) - np.log10(nontargets), targets, nontargets)
@@ -71,6 +75,8 @@ class Ranking:
 
 def rank(scores: Floats, target: Flags, weights: Floats | None = None) -> Ranking:
     """Raises `StentorError` unless there are trials of both classes."""
+    if np.isnan(scores).any():
+        raise StentorError("a score is not a number")
     distinct, position = np.unique(scores, return_inverse=True)
     return tally(distinct, position, target, weights)
 
@@ -78,7 +84,11 @@ def rank(scores: Floats, target: Flags, weights: Floats | None = None) -> Rankin
 def tally(distinct: Floats, position: Ints, target: Flags, weights: Floats | None) -> Ranking:
     """As `rank`, given the sorted scores and each trial's place among them."""
     counts = np.bincount(2 * position + target, weights, 2 * len(distinct))
-    nontargets, targets = counts[::2], counts[1::2]
+    return ranking_of(distinct, counts[1::2], counts[::2])
+
+
+def ranking_of(distinct: Floats, targets: Floats, nontargets: Floats) -> Ranking:
+    """As `rank`, given the sorted scores and how many trials of each class have each."""
     if not (targets.any() and nontargets.any()):
         missing = "different-speaker" if targets.any() else "same-speaker"
         raise StentorError(f"there are no {missing} trials to measure")
@@ -87,15 +97,23 @@ def tally(distinct: Floats, position: Ints, target: Flags, weights: Floats | Non
     return Ranking(distinct[used], *shares)
 
 
-def measure(scores: Floats, target: Flags, weights: Floats | None = None) -> Figures:
+def costs(log10_lrs: Floats, target: Flags) -> Floats:
+    """Each trial's cost in bits. Cllr is the mean of the two classes' means."""
+    return np.logaddexp(0, np.where(target, -LN10, LN10) * log10_lrs) / np.log(2)
+
+
+def measure(
+    scores: Floats, target: Flags, weights: Floats | None = None, *, dcf_prior: float = DCF_PRIOR
+) -> Figures:
+    """All the figures of one set of trials. Raises as `rank` does."""
+    targets = int(np.count_nonzero(target))
     ranking = rank(scores, target, weights)
     hull = ranking.hull()
-    targets = int(np.count_nonzero(target))
     return Figures(
         hull.eer(),
         ranking.cross_entropy(),
         hull.cross_entropy(),
-        hull.min_dcf(),
+        hull.min_dcf(dcf_prior),
         targets,
         len(target) - targets,
     )
