@@ -5,7 +5,7 @@ import io
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -35,6 +35,10 @@ class Table:
 
     def error(self, row: int, cause: str) -> StentorError:
         return StentorError(f"{self.path}, line {self.lines[row]}: {cause}")
+
+    def named(self, names: Iterable[str]) -> "Table":
+        """The same cells under other column names."""
+        return replace(self, columns=dict(zip(names, self.columns.values(), strict=False)))
 
 
 def read_text(path: PathLike) -> str:
@@ -70,10 +74,8 @@ def read_table(path: PathLike, required: Collection[str]) -> Table:
     return parse_table(read_text(path), path, required)
 
 
-def parse_table(
-    text: str, path: PathLike, required: Collection[str], wanted: Collection[str] | None = None
-) -> Table:
-    """As `read_table`, given the text. Only `wanted` columns are kept, if any are named."""
+def parse_table(text: str, path: PathLike, required: Collection[str]) -> Table:
+    """As `read_table`, given the text."""
     if (header := find_header(text, required)) is None:
         raise StentorError(f"{path} has no header row that names: {', '.join(required)}")
     skipped, delimiter = header
@@ -89,7 +91,7 @@ def parse_table(
 
     try:
         first = next(reader)
-        names = [n if wanted is None or n in wanted else "" for n in map(column_name, first)]
+        names = list(map(column_name, first))
         if twice := [name for name, count in Counter(names).items() if name and count > 1]:
             raise StentorError(f"{path} has two columns named {twice[0]}")
         if missing := [name for name in required if name not in names]:

@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 
 from stentor.base.errors import StentorError
 from stentor.base.tables import UNKNOWN, read_table
-from stentor.corpus.names import clean_name
+from stentor.corpus.names import parse_speaker
 from stentor.corpus.recording import LABELS, Recording
 
 SEXES = {"f": "f", "female": "f", "woman": "f", "m": "m", "male": "m", "man": "m"}
@@ -32,7 +32,7 @@ def _recording(row: dict[str, str], folder: Path) -> Recording:
     speaker, sex, effort, text, session = (row.pop(label, "") for label in LABELS)
     return Recording(
         source,
-        speaker=clean_name(speaker) if speaker else None,
+        speaker=parse_speaker(speaker),
         sex=parse_sex(sex),
         effort=None if effort.lower() in UNKNOWN - {"none"} else effort,
         text=unicodedata.normalize("NFC", text) or None,

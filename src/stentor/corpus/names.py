@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from stentor.base.errors import StentorError
 
 MAX_NAME_LENGTH = 200
+NOBODY = frozenset({"", "-", "?", "n/a", "#n/a", "unknown"})  # but Na and Nan are people's names
 
 
 def clean_name(name: str) -> str:
@@ -18,6 +19,11 @@ def clean_name(name: str) -> str:
     if not cleaned.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") for c in cleaned):
         raise StentorError(f"the name {cleaned!r} has a character that cannot be printed")
     return cleaned
+
+
+def parse_speaker(cell: str) -> str | None:
+    """The name in a list's cell, or None where the cell only says that it is not known."""
+    return None if cell.lower() in NOBODY else clean_name(cell)
 
 
 def name_key(name: str) -> str:

@@ -1,6 +1,5 @@
 """The text of a trial list: CSV, Kaldi's or VoxCeleb's, each read into the same columns."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from stentor.base.columns import expand, parse_column
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.tables import Table, find_header, parse_table, parse_words, read_text
-from stentor.corpus.names import check_distinct, clean_name
+from stentor.corpus.names import check_distinct, parse_speaker
 
 SIDES = ("known", "questioned")
 SPEAKER_COLUMNS = ("known_speaker", "questioned_speaker")
@@ -51,7 +50,7 @@ def _name_columns(table: Table) -> Table:
                 "expected a CSV header that names known and questioned, a Kaldi trial "
                 "(enrol-id test-id target), or a VoxCeleb trial (1 a.wav b.wav)",
             )
-    return replace(table, columns=dict(zip(names, table.columns.values(), strict=False)))
+    return table.named(names)
 
 
 def read_targets(table: Table) -> Flags | None:
@@ -74,7 +73,7 @@ def read_speakers(table: Table) -> list[list[str]]:
     sides, everyone = [], []
     for column in SPEAKER_COLUMNS:
         if column in table.columns:
-            names, codes = parse_column(table, column, lambda cell: cell and clean_name(cell))
+            names, codes = parse_column(table, column, lambda cell: parse_speaker(cell) or "")
             sides.append(expand(names, codes))
             everyone += names
         else:

@@ -83,7 +83,7 @@ def rank(scores: Floats, target: Flags, weights: Floats | None = None) -> Rankin
 
 def tally(distinct: Floats, position: Ints, target: Flags, weights: Floats | None) -> Ranking:
     """As `rank`, given the sorted scores and each trial's place among them."""
-    counts = np.bincount(2 * position + target, weights, 2 * len(distinct))
+    counts = np.bincount(2 * position + target, weights, 2 * len(distinct)).astype(float)
     return ranking_of(distinct, counts[1::2], counts[::2])
 
 
