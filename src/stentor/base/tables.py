@@ -14,6 +14,7 @@ from stentor.base.errors import StentorError
 from stentor.base.files import PathLike, replacing
 
 MAX_TEXT_BYTES = 2**30
+MAX_LINES = 10_000_000
 HEADER_WITHIN_LINES = 20
 PIECE_CHARACTERS = 2**16
 BLOCK_ROWS = 1_000
@@ -53,6 +54,8 @@ def read_text(path: PathLike) -> str:
         text = "\0"
     if "\0" in text:
         raise StentorError(f"{path} is not UTF-8 text; in a spreadsheet, save it as CSV UTF-8")
+    if text.count("\n") > MAX_LINES:
+        raise StentorError(f"{path} is longer than the limit of {MAX_LINES:,} lines; split it")
     return text
 
 
@@ -126,8 +129,17 @@ def parse_words(text: str, path: PathLike) -> Table:
 
 
 def column_name(cell: str) -> str:
-    """A heading as the readers know it."""
-    return unicodedata.normalize("NFC", cell).strip().lower()
+    """A heading as the readers know it: ``Known Speaker`` is ``known_speaker``."""
+    return "_".join(unicodedata.normalize("NFC", cell).lower().split())
+
+
+def whole_number(cell: str) -> int | None:
+    """The integer in a cell such as ``2``, ``2.0`` or ``2,00``, or None if it holds none."""
+    try:
+        number = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() else None
 
 
 def _lines(text: str) -> Iterator[str]:

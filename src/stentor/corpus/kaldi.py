@@ -1,72 +1,85 @@
 """Kaldi data directories."""
 
 import math
+import unicodedata
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import TypeVar
 
 from stentor.base.errors import StentorError
 from stentor.base.tables import read_text
-from stentor.corpus.lists import parse_sex, resolve_path
-from stentor.corpus.names import clean_name
+from stentor.corpus.lists import exists, parse_effort, parse_sex, resolve_path
+from stentor.corpus.names import parse_speaker
 from stentor.corpus.recording import Recording
+
+T = TypeVar("T")
 
 
 def read_kaldi(folder: Path) -> list[Recording]:
     """Read ``wav.scp``, and any of ``segments``, ``utt2spk``, ``spk2gender`` and ``text``.
 
-    Each recording's ``utterance`` label is its Kaldi id. Commands in ``wav.scp`` are refused.
+    Each recording's ``utterance`` label is its Kaldi id, and ``utt2effort`` may give its effort.
+    Commands in ``wav.scp`` are refused.
     """
-    files = {key: _file(folder, key, entry) for key, entry in _read_map(folder / "wav.scp").items()}
-    speakers, sexes, texts, efforts, segments = (
-        _read_map(folder / name) if (folder / name).is_file() else {}
-        for name in ("utt2spk", "spk2gender", "text", "utt2effort", "segments")
-    )
+
+    def optional(name: str, parse: Callable[[str], T]) -> dict[str, T]:
+        return _read_map(folder / name, parse) if (folder / name).is_file() else {}
+
+    files = _read_map(folder / "wav.scp", lambda entry: _file(entry, folder))
+    segments = optional("segments", lambda entry: _segment(entry, files))
+    speakers = optional("utt2spk", parse_speaker)
+    sexes = optional("spk2gender", parse_sex)
+    efforts = optional("utt2effort", parse_effort)
+    texts = optional("text", lambda entry: unicodedata.normalize("NFC", entry) or None)
     recordings = []
     for utterance in segments or files:
-        key, spans = _segment(folder, utterance, segments) if segments else (utterance, ())
-        if key not in files:
-            raise StentorError(f"{folder / 'segments'}: {key} is not in wav.scp")
-        speaker = speakers.get(utterance, "")
+        key, span = segments.get(utterance, (utterance, None))
         recordings.append(
             Recording(
                 files[key],
-                speaker=clean_name(speaker) if speaker else None,
-                sex=parse_sex(sexes.get(speaker, "")),
-                effort=efforts.get(utterance) or None,
-                text=texts.get(utterance) or None,
-                session=key if segments else None,
-                spans=spans,
+                speaker=speakers.get(utterance),
+                sex=sexes.get(speakers.get(utterance) or ""),
+                effort=efforts.get(utterance),
+                text=texts.get(utterance),
+                session=key if span else None,
+                spans=(span,) if span else (),
                 extra={"utterance": utterance},
             )
         )
     return recordings
 
 
-def _read_map(path: Path) -> dict[str, str]:
-    entries: dict[str, str] = {}
+def _read_map(path: Path, parse: Callable[[str], T]) -> dict[str, T]:
+    """Read lines of an id and the rest."""
+    entries: dict[str, T] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if words := line.split(maxsplit=1):
-            value = "".join(words[1:]).strip()
-            if entries.setdefault(words[0], value) != value:
-                raise StentorError(f"{path}, line {number}: {words[0]} is listed twice")
+            try:
+                value = parse("".join(words[1:]).strip())
+                if entries.setdefault(unicodedata.normalize("NFC", words[0]), value) != value:
+                    raise StentorError("this id is listed twice")
+            except StentorError as error:
+                raise StentorError(f"{path}, line {number} ({words[0]}): {error}") from None
     return entries
 
 
-def _file(folder: Path, key: str, entry: str) -> Path:
-    if not entry or entry.endswith("|") or entry.startswith("|"):
-        cause = "is a shell command, which Stentor never runs" if entry else "is empty"
-        raise StentorError(f"{folder / 'wav.scp'}: the entry for {key} {cause}; give a file's path")
+def _file(entry: str, folder: Path) -> Path:
+    if entry.endswith("|") or entry.startswith("|"):
+        raise StentorError("this is a shell command, which Stentor never runs; give a file's path")
     beside = resolve_path(entry, folder)
     # Kaldi's own recipes write paths relative to the working directory.
-    return beside if beside.exists() else resolve_path(entry, Path())
+    return beside if exists(beside) else resolve_path(entry, Path())
 
 
-def _segment(
-    folder: Path, utterance: str, segments: dict[str, str]
-) -> tuple[str, tuple[tuple[float, float], ...]]:
+def _segment(entry: str, files: Collection[str]) -> tuple[str, tuple[float, float]]:
     try:
-        key, start, end = segments[utterance].split()
-        return key, ((float(start), math.inf if float(end) == -1 else float(end)),)
+        key, *times = unicodedata.normalize("NFC", entry).split()
+        start, end = map(float, times)
     except ValueError:
-        raise StentorError(
-            f"{folder / 'segments'}: {utterance} needs a recording, a start and an end"
-        ) from None
+        raise StentorError("a segment needs a recording, a start and an end in seconds") from None
+    end = math.inf if end == -1 else end
+    if not 0 <= start < end:
+        raise StentorError(f"a segment cannot run from {times[0]} to {times[1]} seconds")
+    if key not in files:
+        raise StentorError(f"{key} is not in wav.scp")
+    return key, (start, end)

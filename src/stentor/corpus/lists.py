@@ -4,7 +4,7 @@ import unicodedata
 from pathlib import Path, PureWindowsPath
 
 from stentor.base.errors import StentorError
-from stentor.base.tables import UNKNOWN, read_table
+from stentor.base.tables import UNKNOWN, read_table, whole_number
 from stentor.corpus.names import parse_speaker
 from stentor.corpus.recording import LABELS, Recording
 
@@ -26,25 +26,38 @@ def read_list(path: Path) -> list[Recording]:
 
 def _recording(row: dict[str, str], folder: Path) -> Recording:
     source = resolve_path(row.pop("path"), folder)
-    channel = row.pop("channel", "")
-    if channel and not (channel.isdecimal() and len(channel) < 4):
-        raise StentorError(f"the channel is {channel!r}; give a number from 1")
+    channel = _parse_channel(row.pop("channel", ""))
     speaker, sex, effort, text, session = (row.pop(label, "") for label in LABELS)
     return Recording(
         source,
         speaker=parse_speaker(speaker),
         sex=parse_sex(sex),
-        effort=None if effort.lower() in UNKNOWN - {"none"} else effort,
+        effort=parse_effort(effort),
         text=unicodedata.normalize("NFC", text) or None,
-        session=session or None,
-        channel=int(channel) if channel else None,
+        session=None if session.lower() in UNKNOWN else session,
+        channel=channel,
         extra=row,
     )
 
 
+def _parse_channel(cell: str) -> int | None:
+    channel = whole_number(cell) if cell else None
+    if cell.lower() not in UNKNOWN and (channel is None or channel < 1):
+        raise StentorError(f"the channel is {cell!r}; give a number from 1")
+    return channel
+
+
+def parse_effort(cell: str) -> str | None:
+    """A single word loses its capitals; a label such as ``crowd-80dB`` stays as it is."""
+    label = unicodedata.normalize("NFKC", cell)
+    if label.lower() in UNKNOWN and label.lower() != "none":  # "none" may well mean no noise
+        return None
+    return label.lower() if label.isalpha() else label
+
+
 def parse_sex(cell: str) -> str | None:
     word = cell.lower()
-    if word not in SEXES and word not in UNKNOWN | OTHER_SEXES:
+    if word not in SEXES and word not in UNKNOWN and word not in OTHER_SEXES:
         raise StentorError(f"the sex is {cell!r}; write f or m, or leave it empty")
     return SEXES.get(word)
 

@@ -8,14 +8,21 @@ from stentor.base.arrays import Flags
 from stentor.base.columns import expand, parse_column
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
-from stentor.base.tables import Table, find_header, parse_table, parse_words, read_text
+from stentor.base.tables import (
+    Table,
+    find_header,
+    parse_table,
+    parse_words,
+    read_text,
+    whole_number,
+)
 from stentor.corpus.names import check_distinct, parse_speaker
 
 SIDES = ("known", "questioned")
 SPEAKER_COLUMNS = ("known_speaker", "questioned_speaker")
 TARGET_WORDS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "target", "tgt", "yes", "y", "same"), True),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "nontarget", "non-target", "imp"), False),
+    **dict.fromkeys(("1", "true", "target", "tgt", "yes", "y", "same"), True),
+    **dict.fromkeys(("0", "false", "nontarget", "non-target", "imp"), False),
     **dict.fromkeys(("impostor", "no", "n", "different"), False),
 }
 
@@ -62,10 +69,11 @@ def read_targets(table: Table) -> Flags | None:
 
 
 def _parse_target(cell: str) -> bool:
-    if cell.lower() not in TARGET_WORDS:
+    number = whole_number(cell)
+    if (word := cell.lower() if number is None else str(number)) not in TARGET_WORDS:
         found = repr(cell) if cell else "empty"
         raise StentorError(f"the target is {found}; write 1 for the same speaker, or 0")
-    return TARGET_WORDS[cell.lower()]
+    return TARGET_WORDS[word]
 
 
 def read_speakers(table: Table) -> list[list[str]]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtr, ndtri, stdtrit
 
 from stentor.base.arrays import Flags, Floats, Ints
 from stentor.base.errors import StentorError
@@ -27,7 +28,7 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Intervals:
-    """The low and high ends of the percentile interval of each of the `Figures`."""
+    """The low and high ends of the interval of each of the `Figures`."""
 
     eer: Interval
     cllr: Interval
@@ -56,7 +57,7 @@ def bootstrap(
     edges = _edges(scores, target)
     speakers, sides = np.unique(np.concatenate([known, questioned]), return_inverse=True)
     first, second = np.sort(sides.reshape(2, -1), axis=0)
-    if len(np.unique(first[target])) < MIN_SPEAKERS:
+    if (matched := len(np.unique(first[target]))) < MIN_SPEAKERS:
         return None
     # A further speaker, who is always drawn once, stands in for the second side within a speaker.
     second = np.where(first == second, len(speakers), second)
@@ -66,20 +67,26 @@ def bootstrap(
     loss = costs(scores, target)
     finite = np.isfinite(loss)
     cost = _totals(target * 1, first, second, np.where(finite, loss, 0), (2, shape[1]))
-    figures = []
-    for draws in _draws(len(speakers), resamples, seed):
+
+    def measured(draws: Floats) -> Iterator[tuple[float, ...]]:
         for counts, losses in zip(count(draws).T.astype(float), cost(draws).T, strict=True):
             nontargets, targets = counts[::2], counts[1::2]
             if nontargets.any() and targets.any():
                 hull = ranking_of(edges, targets, nontargets).hull()
                 cllr = (losses[0] / nontargets.sum() + losses[1] / targets.sum()) / 2
-                figures.append((hull.eer(), cllr, hull.cross_entropy(), hull.min_dcf(dcf_prior)))
+                yield hull.eer(), cllr, hull.cross_entropy(), hull.min_dcf(dcf_prior)
+
+    [whole] = measured(np.ones((shape[1], 1), np.float32))
+    figures = [row for draws in _draws(len(speakers), resamples, seed) for row in measured(draws)]
     if not figures:
         return None
-    ends = np.quantile(figures, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
-    if not finite.all():  # a ratio of 0 or infinity was wrong
-        ends[:, 1] = np.inf
-    return Intervals(*((float(low), float(high)) for low, high in ends.T))
+    # Resamples of n speakers vary less than new samples would; Student's t makes up for it.
+    reach = stdtrit(matched - 1, (1 + confidence) / 2) * np.sqrt(matched / (matched - 1))
+    eer, cllr, min_cllr, min_dcf = (
+        _interval(values, figure, reach)
+        for values, figure in zip(np.transpose(figures), whole, strict=True)
+    )
+    return Intervals(eer, cllr if finite.all() else (np.inf, np.inf), min_cllr, min_dcf)
 
 
 def implied_speakers(known: Ints, questioned: Ints, target: Flags) -> Ints:
@@ -87,6 +94,17 @@ def implied_speakers(known: Ints, questioned: Ints, target: Flags) -> Ints:
     items = int(max(known.max(), questioned.max())) + 1
     links = np.ones(np.count_nonzero(target)), (known[target], questioned[target])
     return connected_components(csr_array(links, shape=(items, items)), directed=False)[1]
+
+
+def _interval(resampled: Floats, figure: float, reach: float) -> Interval:
+    """Bias-corrected percentiles, `reach` normal deviates to each side.
+
+    A minimum over thresholds comes out too low, and in a resample lower still.
+    """
+    below = np.where(np.isclose(resampled, figure), 0.5, resampled < figure).mean()
+    bias = np.clip(ndtri(below), -reach / 2, reach / 2)
+    low, high = np.quantile(resampled, ndtr(2 * bias + np.array([-reach, reach])))
+    return float(min(low, figure)), float(max(high, figure))
 
 
 def _edges(scores: Floats, target: Flags) -> Floats:
