@@ -1,6 +1,9 @@
 """Running an ONNX graph: one thread to a recording, on the device that was asked for."""
 
+import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,31 +11,37 @@ import numpy as np
 from stentor.base.arrays import Floats
 from stentor.base.errors import StentorError
 
-PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
+    "cpu": ("CPUExecutionProvider", {}),
+    # Full float32, as on the CPU; and no search for kernels at every new length of speech.
+    "cuda": ("CUDAExecutionProvider", {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}),
+}
 
 
 class Session:
     """A graph of one input, opened on first use. It pickles as the graph's bytes.
 
     Threads may share it. Each run stays on its caller's thread, so a batch fills the cores
-    without oversubscribing them, and no result depends on the number of workers.
+    without oversubscribing them, and no result depends on the number of workers. `name` is
+    what errors call the graph.
     """
 
-    def __init__(self, graph: bytes, device: str = "cpu") -> None:
+    def __init__(self, graph: bytes, name: str, device: str = "cpu") -> None:
         if device not in PROVIDERS:
-            raise StentorError(f"no device {device!r}; choose {' or '.join(PROVIDERS)}")
-        self.graph, self.device = graph, device
+            raise StentorError(f"there is no device {device!r}; choose {' or '.join(PROVIDERS)}")
+        self.graph, self.name, self.device = graph, name, device
         self._lock = threading.Lock()
         self._opened: Any = None
 
-    def __reduce__(self) -> tuple[type["Session"], tuple[bytes, str]]:
-        return type(self), (self.graph, self.device)
+    def __reduce__(self) -> tuple[type["Session"], tuple[bytes, str, str]]:
+        return type(self), (self.graph, self.name, self.device)
 
     def run(self, features: Floats) -> Floats:
         """Return the graph's first output."""
         session = self.open()
         feed = {session.get_inputs()[0].name: np.ascontiguousarray(features, np.float32)}
-        return session.run(None, feed)[0]
+        with self._explained():
+            return session.run(None, feed)[0]
 
     def open(self) -> Any:
         """Return ONNX Runtime's session, which is made once."""
@@ -42,11 +51,32 @@ class Session:
             return self._opened
 
     def _create(self) -> Any:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; the call below comes too late
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every length it meets
+        options.intra_op_num_threads = options.inter_op_num_threads = 1  # no pool, so no spinning
+        options.enable_mem_pattern = False  # it would keep a plan for every length that it meets
         options.log_severity_level = 4
-        return onnxruntime.InferenceSession(self.graph, options, [PROVIDERS[self.device]])
+        options.add_session_config_entry("session.load_model_format", "ONNX")
+        provider, settings = PROVIDERS[self.device]
+        if provider in onnxruntime.get_available_providers():
+            with self._explained():
+                session = onnxruntime.InferenceSession(
+                    self.graph, options, [provider], [settings], enable_fallback=False
+                )
+            if provider in session.get_providers():  # it drops one whose libraries do not load
+                return session
+        raise StentorError(
+            f"cannot run on {self.device}: ONNX Runtime has no working {provider} here; "
+            "it needs the package onnxruntime-gpu in place of onnxruntime, with CUDA and cuDNN"
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            cause = " ".join(str(error).split())[:300]
+            raise StentorError(f"ONNX Runtime cannot run {self.name}: {cause}") from error

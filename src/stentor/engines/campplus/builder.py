@@ -29,6 +29,9 @@ class Builder:
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
+    def floats(self, x: str) -> str:
+        return self("Cast", x, to=TensorProto.FLOAT)
+
     def serialise(self, takes: Shape, gives: Shape, metadata: Mapping[str, str]) -> bytes:
         """Return the model that leads from `INPUT` to the last node."""
         self.nodes[-1].output[0] = OUTPUT

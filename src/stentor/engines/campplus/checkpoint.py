@@ -17,6 +17,8 @@ CHECKPOINT_NAME = "campplus_cn_en_common.pt"
 CHECKPOINT_BYTES = 28_044_640
 CHECKPOINT_SHA256 = "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199"
 
+BANDS, SIZE = 80, 192  # of the network's input and output
+
 Weights = dict[str, Floats]
 
 

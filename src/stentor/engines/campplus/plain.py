@@ -7,9 +7,8 @@ the file that sherpa-onnx's users have.
 from collections.abc import Sequence
 
 from stentor.engines.campplus.builder import INPUT, Builder
-from stentor.engines.campplus.checkpoint import Weights
+from stentor.engines.campplus.checkpoint import BANDS, SIZE, Weights
 
-BANDS, SIZE = 80, 192
 BLOCKS = ((12, 1), (24, 2), (16, 2))  # each dense block's layers and dilation
 STRETCH = 100  # frames that share a gate
 EPSILON = 1e-5
@@ -26,14 +25,19 @@ SHERPA_METADATA = {
 
 def plain_graph(weights: Weights) -> bytes:
     """Return the ONNX model from (batch, frames, 80) to (batch, 192)."""
-    network = _Network(weights)
-    network.pool(network.trunk(network.head(INPUT)))
+    network = Network(weights)
+    network.write()
     return network.graph.serialise(["N", "T", BANDS], ["N", SIZE], SHERPA_METADATA)
 
 
-class _Network:
+class Network:
+    """Each method adds a part to `graph`, and returns the name of that part's output."""
+
     def __init__(self, weights: Weights) -> None:
         self.weights, self.graph = weights, Builder()
+
+    def write(self) -> None:
+        self.pool(self.trunk(self.head(INPUT)))
 
     def head(self, x: str) -> str:
         op = self.graph
@@ -41,8 +45,7 @@ class _Network:
         x = op("Relu", self.norm(self.conv(x, "head.conv1"), "head.bn1"))
         for block in ("layer1.0", "layer1.1", "layer2.0", "layer2.1"):
             x = self.residual(x, f"head.{block}")
-        x = op("Relu", self.norm(self.conv(x, "head.conv2", strides=(2, 1)), "head.bn2"))
-        return op("Reshape", x, [0, 320, -1])
+        return op("Relu", self.norm(self.conv(x, "head.conv2", strides=(2, 1)), "head.bn2"))
 
     def residual(self, x: str, name: str) -> str:
         op = self.graph
@@ -54,8 +57,7 @@ class _Network:
         return op("Relu", op("Add", y, x))
 
     def trunk(self, x: str) -> str:
-        x = self.conv(x, "xvector.tdnn.linear", strides=(2,))
-        x = self.nonlinear(x, "xvector.tdnn.nonlinear")
+        x = self.nonlinear(self.tdnn(x), "xvector.tdnn.nonlinear")
         for block, (layers, dilation) in enumerate(BLOCKS, 1):
             for layer in range(1, layers + 1):
                 grown = self.layer(x, f"xvector.block{block}.tdnnd{layer}", dilation)
@@ -64,23 +66,31 @@ class _Network:
             x = self.conv(self.nonlinear(x, f"{transit}.nonlinear"), f"{transit}.linear")
         return self.nonlinear(x, "xvector.out_nonlinear")
 
+    def tdnn(self, x: str) -> str:
+        flat = self.graph("Reshape", x, [0, 320, -1])
+        return self.conv(flat, "xvector.tdnn.linear", strides=(2,))
+
     def layer(self, x: str, name: str, dilation: int) -> str:
-        op = self.graph
         h = self.conv(self.nonlinear(x, f"{name}.nonlinear1"), f"{name}.linear1")
         h = self.nonlinear(h, f"{name}.nonlinear2")
+        local = self.conv(h, f"{name}.cam_layer.linear_local", dilation=dilation)
+        return self.gated(h, local, f"{name}.cam_layer")
+
+    def gated(self, h: str, local: str, name: str) -> str:
+        """Context-aware masking: h's mean overall and over a frame's stretch set its gate."""
+        op = self.graph
         means = op("AveragePool", h, kernel_shape=[STRETCH], strides=[STRETCH], ceil_mode=1)
         spread = op("Expand", op("Unsqueeze", means, [3]), [1, 1, 1, STRETCH])
         spread = op("Slice", op("Reshape", spread, [0, 0, -1]), [0], op("Shape", h, start=2), [2])
         context = op("Add", op("ReduceMean", h, axes=[2]), spread)
-        hidden = op("Relu", self.conv(context, f"{name}.cam_layer.linear1"))
-        gate = op("Sigmoid", self.conv(hidden, f"{name}.cam_layer.linear2"))
-        return op("Mul", self.conv(h, f"{name}.cam_layer.linear_local", dilation=dilation), gate)
+        hidden = op("Relu", self.conv(context, f"{name}.linear1"))
+        return op("Mul", local, op("Sigmoid", self.conv(hidden, f"{name}.linear2")))
 
     def pool(self, x: str) -> str:
         op = self.graph
         mean = op("ReduceMean", x, axes=[2])
         offsets = op("Sub", x, mean)
-        degrees = op("Sub", op("Cast", op("Shape", x, start=2), to=1), 1.0)
+        degrees = op("Sub", op.floats(op("Shape", x, start=2)), 1.0)
         deviation = op(
             "Sqrt", op("Div", op("ReduceSum", op("Mul", offsets, offsets), [2]), degrees)
         )
@@ -93,10 +103,12 @@ class _Network:
         taps = kernel.shape[2:]
         return self.graph(
             "Conv",
-            *(x, kernel, *bias),
+            x,
+            kernel,
+            *bias,
             kernel_shape=taps,
             strides=strides or [1] * len(taps),
-            dilations=[dilation] * len(taps),
+            dilations=[1] * (len(taps) - 1) + [dilation],
             pads=[length // 2 * dilation for length in taps] * 2,
         )
 
