@@ -5,6 +5,8 @@ energy, whose autocorrelation falls in a straight line and encloses half the fra
 Anything less regular encloses less.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from stentor.audio.spectrum import FRAME, HOP, RATE, frames_of
@@ -33,7 +35,7 @@ def teo_cb_auto_env(samples: Floats) -> Floats:
     spectrum = np.fft.rfft(padded, size * _DECIMATION)[: size // 2 + 1]
     hz = np.fft.rfftfreq(size, _DECIMATION / RATE)
     areas = np.empty((count, len(BAND_EDGES_HZ) - 1), np.float32)
-    for band, (low, high) in enumerate(zip(BAND_EDGES_HZ[:-1], BAND_EDGES_HZ[1:], strict=True)):
+    for band, (low, high) in enumerate(pairwise(BAND_EDGES_HZ)):
         gabor = np.exp2(-0.5 * ((2 * hz - low - high) / (high - low)) ** 2)  # 3 dB down at an edge
         energy = teager_energy(np.fft.irfft(spectrum * gabor, size))
         areas[:, band] = envelope_area(frames_of(energy, _FRAME, _HOP)[:count])

@@ -1,0 +1,1 @@
+"""The experiments of Hansen and Varadarajan (2009), on any labelled corpus."""

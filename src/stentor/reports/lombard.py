@@ -1,0 +1,98 @@
+"""The page of `reproduce lombard`: the analysis, the paper's tables, figure 16 and DET curves."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from stentor.base.files import PathLike
+from stentor.experiments.lombard.inset import TEST_SECONDS
+from stentor.experiments.lombard.recognition import Recognition, System
+from stentor.experiments.lombard.run import LombardResults
+from stentor.experiments.lombard.tables import LONGEST, Cell, length_name
+from stentor.reports.analysis import analysis_values
+from stentor.reports.det import draw_det
+from stentor.reports.lombard_tables import KEY, lombard_panels
+from stentor.reports.page import PAGE_INCHES, plotting, write_page
+
+Curves = Mapping[str, tuple[System, str, int]]  # by label
+
+
+@plotting()
+def write_lombard_report(results: LombardResults, path: PathLike) -> None:
+    """Write one self-contained HTML page."""
+    write_page(
+        path,
+        "lombard.html",
+        notes=(*results.analysis.notes, *results.notes),
+        key=KEY,
+        speakers=results.recognition.speakers,
+        settings=[asdict(results.settings)],
+        tables=list(lombard_panels(results)),
+        summary=_figure_16([cell for cell in results.cells if cell.table == "figure 16"]),
+        dets=list(_det_figures(results.recognition)),
+        **analysis_values(results.analysis),
+    )
+
+
+def _figure_16(cells: Sequence[Cell]) -> Figure | None:
+    if all(cell.value is None for cell in cells):
+        return None
+    systems = list(dict.fromkeys(cell.row for cell in cells))
+    tests = list(dict.fromkeys(cell.column for cell in cells))
+    figure = Figure((PAGE_INCHES, 2.8))
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, title, part in zip(
+        panels, ("This corpus", "The paper"), ("value", "paper"), strict=True
+    ):
+        for index, system in enumerate(systems):
+            values = np.array([getattr(c, part) for c in cells if c.row == system], float)
+            bars = axes.bar(np.arange(len(tests)) + 0.28 * (index - 1), values, 0.27, label=system)
+            axes.bar_label(bars, fmt="%.1f", fontsize=7)
+        axes.set_xticks(range(len(tests)), tests)
+        axes.set(title=title, xlim=(-0.5, len(tests) - 0.5))
+    panels[0].set_ylabel("EER %")
+    figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
+
+
+def _det_figures(result: Recognition) -> Iterator[tuple[Figure, str]]:
+    if not result.rankings:
+        return
+    neutral, *others = result.conditions
+    lengths = [s for s in TEST_SECONDS if (System(), neutral, s) in result.rankings][-2:]
+    plain = {length_name(s): {c: (System(), c, s) for c in result.conditions} for s in lengths}
+    yield _dets(result, plain), "Figures 9 and 10: the neutral models, on clean tests."
+    if not others:
+        return
+    adapted = {
+        length_name(s): {neutral: (System(), neutral, s)}
+        | {c: (System(c, LONGEST), c, s) for c in others}
+        for s in lengths
+    }
+    yield _dets(result, adapted), "Figures 12 and 13: models adapted on the condition tested."
+    length = result.longest_test
+    compared = {
+        c: {
+            f"{neutral}, no adaptation": (System(), neutral, length),
+            "no adaptation": (System(), c, length),
+            "adaptation": (System(c, LONGEST), c, length),
+            "adaptation and detector": (System(c, LONGEST, gated=True), c, length),
+        }
+        for c in others
+        if c in result.seconds
+    }
+    if compared:
+        caption = f"Figure 14: each condition before and after. Tests: {length_name(length)}."
+        yield _dets(result, compared), caption
+
+
+def _dets(result: Recognition, panels: Mapping[str, Curves]) -> Figure:
+    rows = (len(panels) + 1) // 2
+    figure = Figure((PAGE_INCHES, 3.5 * rows))
+    for place, (title, curves) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(rows, 2, place, title=title)
+        present = {label: key for label, key in curves.items() if key in result.rankings}
+        draw_det(axes, {label: result.rankings[key] for label, key in present.items()})
+    return figure
