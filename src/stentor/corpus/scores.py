@@ -27,6 +27,7 @@ from stentor.corpus.trial_formats import (
 )
 
 RATIO_COLUMN = "log10_lr"
+HUGE = 1e100  # a score beyond this stands for infinity, and would overflow a sum
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 
 
@@ -68,6 +69,7 @@ def read_scores(
     if not table.lines:
         raise StentorError(f"{path} holds no scores")
     values, unkeyed = parse_numbers(table, name), 0
+    values[np.abs(values) > HUGE] *= np.inf
     if key is not None:
         table, values, unkeyed = _join(table, values, read_trial_table(key))
     if np.isnan(values).all():

@@ -44,13 +44,13 @@ class Condition:
     def label(self) -> str:
         return "all trials" if self.by is None else f"{self.by}: {self.condition or '(empty)'}"
 
-    def summary(self) -> dict[str, str | int]:
-        """A table's row for people: rounded, with each interval beside its figure."""
+    def summary(self, gap: str = " ") -> dict[str, str | int]:
+        """A table's row for people: rounded, with each interval a `gap` after its figure."""
 
         def cell(figure: str, scale: int, decimals: int) -> str:
             values = (getattr(self, figure + end) for end in ("", "_low", "_high"))
             value, low, high = ("" if v is None else f"{scale * v:.{decimals}f}" for v in values)
-            return f"{value} ({low}–{high})" if low else value or "–"
+            return f"{value}{gap}({low}–{high})" if low else value or "–"
 
         return {
             "condition": self.label,

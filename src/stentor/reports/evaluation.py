@@ -32,7 +32,7 @@ def write_evaluation_report(evaluation: Evaluation, path: PathLike) -> None:
     sections = [
         {
             "by": by,
-            "rows": [c.summary() for c in evaluation.conditions if c.by == by],
+            "rows": [c.summary("\n") for c in evaluation.conditions if c.by == by],
             "det": _det(curves) if curves else None,
             "cut": len(curves) < sum(c.by == by for c in evaluation.rankings),
             "calibration": [
