@@ -27,7 +27,7 @@ class GmmUbmSettings:
     high_hz: float = 7_600
     cepstra: int = 23
     delta_order: int = 1
-    remove_mean: bool = True
+    remove_mean: bool = False  # a short recording's mean is more voice than channel
     relevance: float = 4.0
 
     def features(self, speech: Speech) -> Floats:
