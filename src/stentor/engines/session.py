@@ -39,8 +39,8 @@ class Session:
     def run(self, features: Floats) -> Floats:
         """Return the graph's first output."""
         session = self.open()
-        feed = {session.get_inputs()[0].name: np.ascontiguousarray(features, np.float32)}
         with self._explained():
+            feed = {session.get_inputs()[0].name: np.ascontiguousarray(features, np.float32)}
             return session.run(None, feed)[0]
 
     def open(self) -> Any:
