@@ -55,13 +55,13 @@ def measure_acoustics(
     spoken, kept = np.flatnonzero(speech.activity.spoken), np.flatnonzero(speech.activity.kept)
     energies = frame_energies_db(audio.samples)[spoken]
 
-    loud = louder_frames(speech.power)
-    oral = loud.copy()
+    oral = np.ones(len(kept), bool)
     for start, stop in np.searchsorted((kept * HOP + FRAME / 2) / RATE, nasals).reshape(-1, 2):
         oral[start:stop] = False
-    spectrum = mean_periodogram_db(speech.power[oral if oral.any() else loud])
+    power = speech.power[oral] if oral.any() else speech.power
+    spectrum = mean_periodogram_db(power[louder_frames(power)])
 
-    pitches = pitch(audio.samples * np.float32(speech.gain), kept[loud])
+    pitches = pitch(audio.samples * np.float32(speech.gain), kept[louder_frames(speech.power)])
     voiced = pitches[np.isfinite(pitches)]
     acoustics = Acoustics(
         speech_seconds=speech.seconds,

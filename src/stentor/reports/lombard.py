@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -90,9 +91,12 @@ def _det_figures(result: Recognition) -> Iterator[tuple[Figure, str]]:
 
 def _dets(result: Recognition, panels: Mapping[str, Curves]) -> Figure:
     rows = (len(panels) + 1) // 2
-    figure = Figure((PAGE_INCHES, 3.5 * rows))
+    figure = Figure((PAGE_INCHES, 4.1 * rows))
     for place, (title, curves) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(rows, 2, place, title=title)
         present = {label: key for label, key in curves.items() if key in result.rankings}
         draw_det(axes, {label: result.rankings[key] for label, key in present.items()})
+        # Mismatched speech puts curves in every corner, so the legend goes underneath.
+        below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15)}
+        axes.legend(axes.lines[: len(present)], list(present), fontsize=8, ncols=2, **below)
     return figure

@@ -211,6 +211,7 @@ def lombard(
     """
     from stentor.experiments.lombard.run import reproduce_lombard
     from stentor.reports import lombard_tables
+    from stentor.reports.analysis_tables import analysis_panels
 
     inputs = [model, phones, phone_table, *(noise or [])]
     _check_outputs(corpus, inputs, report, tables, lombard_tables.LOMBARD_FILES)
@@ -236,6 +237,7 @@ def lombard(
     else:
         note("for the DET curves and the other plots, add --report OUT.html")
     if form is Format.table:
+        _print_panels(analysis_panels(results.analysis).values())
         _print_panels(lombard_tables.lombard_panels(results))
         print(lombard_tables.KEY)
     else:

@@ -1,11 +1,11 @@
 """The experiments' speech: features of each recording, dealt into two halves that share nothing."""
 
 import math
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -66,8 +66,10 @@ class Extractor:
 
     def noises_of(self, condition: str) -> list[str]:
         """The noise that caused a condition is the one named in it. Other conditions get all."""
-        named = [name for name in self.noises if name.casefold() in condition.casefold()]
-        return [max(named, key=len)] if named else list(self.noises)
+        words = {name: rf"(?i)(?<![a-z]){re.escape(name)}(?![a-z])" for name in self.noises}
+        named = [name for name, word in words.items() if re.search(word, condition)]
+        caused = named and condition != self.conditions.neutral
+        return [max(named, key=len)] if caused else list(self.noises)
 
     def snr_of(self, recording: Recording) -> float:
         written = recording.label("snr") or self.snr_db
@@ -90,7 +92,7 @@ def without_repeats(recordings: Sequence[Recording]) -> list[Recording]:
     """Keep the first mention of each piece of audio, which might otherwise be on both sides."""
     first: dict[object, Recording] = {}
     for r in recordings:
-        first.setdefault((Path(r.path).resolve() if r.path else r.source, r.channel, r.spans), r)
+        first.setdefault((r.path.resolve() if r.path else r.source, r.channel, r.spans), r)
     return list(first.values())
 
 

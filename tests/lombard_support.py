@@ -1,0 +1,27 @@
+"""Speech with planted effects, for the tests of the 2009 paper."""
+
+import numpy as np
+from support import RATE, SEXES, samples
+
+from stentor import Recording, Samples
+
+
+def filtered(x, gain_db):
+    """Apply a gain in dB that is a function of frequency in Hz."""
+    hz = np.fft.rfftfreq(len(x), 1 / RATE)
+    return np.fft.irfft(np.fft.rfft(x) * 10 ** (gain_db(hz) / 20), len(x)).astype(np.float32)
+
+
+def tilted(x, db_per_octave):
+    return filtered(x, lambda hz: db_per_octave * np.log2(hz.clip(100) / 1000))
+
+
+def faster(x, factor):
+    """Play faster, which raises pitch and formants alike."""
+    length = round(len(x) / factor)
+    return np.fft.irfft(np.fft.rfft(x), length).astype(np.float32)
+
+
+def spoken(voice, text, effort="normal", change=lambda x: x, **labels):
+    audio = Samples(change(samples(voice, text)), RATE, f"{voice}-{text}-{effort}")
+    return Recording(audio, voice, SEXES[voice], effort, text, extra=labels)
