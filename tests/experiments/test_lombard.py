@@ -177,5 +177,5 @@ def test_nine_conditions_run_through_everything(cli, nine_conditions):
         c["value"] is not None for c in done.lines if c["table"] in ("IX", "XI", "figure 16")
     )
     assert "too small for the paper's 15 s of adaptation" in done.err
-    assert (folder / "a.html").read_text("utf-8").count("data:image/png") == 12
+    assert (folder / "a.html").read_text("utf-8").count("data:image/png") == 16
     assert len(list((folder / "out").iterdir())) == 10

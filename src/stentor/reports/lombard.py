@@ -84,16 +84,15 @@ def _det_figures(result: Recognition) -> Iterator[tuple[Figure, str]]:
         for c in others
         if c in result.seconds
     }
-    if compared:
-        caption = f"Figure 14: each condition before and after. Tests: {length_name(length)}."
-        yield _dets(result, compared), caption
+    caption = f"Figure 14: before and after adaptation. Tests: {length_name(length)}."
+    for start in range(0, len(compared), 2):
+        yield _dets(result, dict(list(compared.items())[start : start + 2])), caption
 
 
 def _dets(result: Recognition, panels: Mapping[str, Curves]) -> Figure:
-    rows = (len(panels) + 1) // 2
-    figure = Figure((PAGE_INCHES, 4.1 * rows))
+    figure = Figure((PAGE_INCHES, 4.1))
     for place, (title, curves) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(rows, 2, place, title=title)
+        axes = figure.add_subplot(1, 2, place, title=title)
         present = {label: key for label, key in curves.items() if key in result.rankings}
         draw_det(axes, {label: result.rankings[key] for label, key in present.items()})
         # Mismatched speech puts curves in every corner, so the legend goes underneath.

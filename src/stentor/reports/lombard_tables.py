@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 from stentor.base.files import PathLike
 from stentor.experiments.lombard.run import LombardResults
-from stentor.experiments.lombard.tables import LONGEST, Cell, length_name
+from stentor.experiments.lombard.tables import LONGEST, TOO_SMALL, Cell, length_name
 from stentor.reports.analysis_tables import (
     ANALYSIS_FILES,
     Panel,
@@ -18,10 +18,9 @@ from stentor.reports.analysis_tables import (
 )
 
 LOMBARD_FILES = (*ANALYSIS_FILES, "tables.csv", "confusions.csv", "error-rates.csv")
-TOO_SMALL = "too small"
 KEY = (
     "The paper's figure is in brackets; for a condition that it does not have, that is its mean "
-    f"over nine. “{TOO_SMALL}” marks what this corpus has too little speech for."
+    f"over nine. “{TOO_SMALL}” marks what needs more speech or more conditions than there are."
 )
 # A table's subject, and what its rows are.
 _TABLES = {
@@ -65,7 +64,9 @@ def table_records(results: LombardResults) -> Iterator[Record]:
     ]
     before = [cell for cell in results.cells if cell.table in ("I", "II", "III")]
     for cell in (*before, *accuracies, *results.cells[len(before) :]):
-        yield asdict(cell) | {"note": TOO_SMALL if cell.value is None else None}
+        record = asdict(cell) | {"note": cell.lack if cell.value is None else None}
+        del record["lack"]
+        yield record
 
 
 def write_lombard_tables(results: LombardResults, folder: PathLike) -> None:
@@ -105,14 +106,14 @@ def _caption(results: LombardResults, table: str) -> str:
         return f"Noise is added at {results.snr_db:g} dB SNR, or at a recording's own snr label."
     if table in ("I", "II", "III", "VII") or not recognition.seconds:
         return ""
-    tests = f"Tests: {length_name(recognition.longest_test)} (12 s)."
+    tests = f"Tests: {length_name(recognition.longest_test)} (the paper: 12 s)."
     amounts = [x.clip(max=LONGEST).mean() for x in recognition.seconds.values()][1:]
     if table == "X" or not amounts:
         return tests
     span = " to ".join(dict.fromkeys(f"{x:.1f}" for x in (min(amounts), max(amounts))))
-    return f"{tests} Adaptation: {span} s a speaker ({LONGEST} s)."
+    return f"{tests} Adaptation: {span} s a speaker (the paper: {LONGEST} s)."
 
 
 def _text(cell: Cell, decimals: int) -> str:
-    ours = TOO_SMALL if cell.value is None else f"{cell.value:.{decimals}f}"
+    ours = cell.lack if cell.value is None else f"{cell.value:.{decimals}f}"
     return ours if cell.paper is None else f"{ours} ({cell.paper:.{decimals}f})"

@@ -12,11 +12,12 @@ from stentor.experiments.lombard.recognition import Recognition, System
 
 LONGEST = ADAPTATION_SECONDS[-1]
 UNADAPTED = "no adaptation"
+TOO_SMALL = "too small"
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`value` is None where the corpus is too small, and `paper` where the paper has no such cell.
+    """Where `value` is None, `lack` says why. `paper` is None where the paper has no such cell.
 
     Tables I and II hold ratios, III decibels per octave, and the others percentages.
     """
@@ -26,6 +27,7 @@ class Cell:
     column: str
     value: float | None
     paper: float | None
+    lack: str = TOO_SMALL
 
 
 def length_name(test_seconds: int) -> str:
@@ -104,9 +106,8 @@ def recognition_cells(result: Recognition, noises: Mapping[str, Sequence[str]]) 
             after = _mean(adapted(a, test, gated) for a in (others if test == neutral else [test]))
             gain = 100 * (1 - after / before) if before and after is not None else None
             theirs = published.of(test, published.GAIN[gated])
-            yield Cell(
-                "XII", row, test, gain, published.NEUTRAL_GAIN[gated] if test == neutral else theirs
-            )
+            paper = published.NEUTRAL_GAIN[gated] if test == neutral else theirs
+            yield Cell("XII", row, test, gain, paper, "EER was 0" if before == 0 else TOO_SMALL)
 
     groups = {
         "neutral": [(a, neutral) for a in others],

@@ -1,0 +1,121 @@
+"""``analyze``: a corpus, condition by condition."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from stentor.base.errors import Refusal, StentorError
+from stentor.base.progress import log, note
+from stentor.cli.groups import app
+from stentor.cli.options import (
+    ChannelOption,
+    Format,
+    FormatOption,
+    WorkersOption,
+    executor_from,
+)
+from stentor.cli.output import print_results
+from stentor.cli.research import (
+    ConditionOption,
+    IdsOption,
+    NeutralOption,
+    NoiseOption,
+    PhonesOption,
+    PhoneTableOption,
+    ReportOption,
+    TablesOption,
+    TierOption,
+    check_outputs,
+    phones_from,
+    print_panels,
+)
+
+if TYPE_CHECKING:
+    from stentor.effort.measurements import Measurement
+
+
+@app.command()
+def analyze(
+    corpus: Annotated[
+        Path | None, Argument(metavar="CORPUS", help="A CSV list, or a folder of recordings.")
+    ] = None,
+    condition: ConditionOption = None,
+    neutral: NeutralOption = None,
+    phones: PhonesOption = None,
+    phone_table: PhoneTableOption = None,
+    tier: TierOption = None,
+    ids: IdsOption = None,
+    audio: Annotated[bool, Option(help="With --no-audio, analyse the alignments alone.")] = True,
+    noise: NoiseOption = None,
+    energy_edges: Annotated[
+        tuple[float, float],
+        Option(metavar="LOW HIGH", help="Mid energy, in dB from the median neutral frame."),
+    ] = (-6, 6),
+    channel: ChannelOption = None,
+    report: ReportOption = None,
+    tables: TablesOption = None,
+    form: FormatOption = Format.table,
+    workers: WorkersOption = None,
+) -> None:
+    """Measure duration, energy, tilt and pitch by condition.
+
+    Each condition is compared with the same speakers' neutral speech. The table shows conditions;
+    jsonl and csv give each recording, or each phone class where no audio is measured.
+    """
+    from stentor.corpus.reader import gather, read_corpus
+    from stentor.effort.analysis import analyze as run
+    from stentor.reports.analysis_tables import (
+        ANALYSIS_FILES,
+        analysis_panels,
+        write_analysis_tables,
+    )
+
+    if noise and not report:
+        raise StentorError("waterfalls are drawn in the report; add --report OUT.html")
+    check_outputs(corpus, [phones, phone_table, *(noise or [])], report, tables, ANALYSIS_FILES)
+    with executor_from(workers) as executor:
+        analysis = run(
+            corpus and gather(read_corpus(corpus), channel=channel),
+            columns=condition or (),
+            neutral=neutral,
+            phones=phones_from(phones, phone_table, tier, ids),
+            audio=audio,
+            noise=noise,
+            energy_edges_db=energy_edges,
+            executor=executor,
+        )
+    refused = [result for result in analysis.recordings if isinstance(result, Refusal)]
+    heard = len(refused) < len(analysis.recordings)
+    done = heard or analysis.phone_speakers or noise
+    if tables and done:
+        write_analysis_tables(analysis, tables)
+    if report and done:
+        from stentor.reports.analysis import write_analysis_report
+
+        write_analysis_report(analysis, report)
+    if (heard and not (form is Format.table and analysis.contrasts)) or not done:
+        print_results(analysis.recordings, form, table_row=_recording_row)
+    else:
+        for refusal in refused:
+            log.error("%s: %s", refusal.file, refusal.error)
+    if form is Format.table:
+        print_panels(analysis_panels(analysis).values())
+    elif not heard:
+        print_results(analysis.phone_contrasts, form)
+    elif phones and not (tables or report):
+        note("for the phone classes, add --tables FOLDER or --no-audio")
+    if not done:
+        raise Exit(2)
+
+
+def _recording_row(m: "Measurement") -> dict[str, object]:
+    return {
+        "file": m.file,
+        "speech s": m.speech_seconds,
+        "silence %": 100 * m.silence_fraction,
+        "level dBFS": m.level_db,
+        "tilt dB/octave": m.tilt_db_per_octave,
+        "pitch Hz": m.pitch_hz,
+        "notes": m.notes,
+    }
