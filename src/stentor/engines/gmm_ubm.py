@@ -22,11 +22,11 @@ KIND = "gmm-ubm"
 
 @dataclass(frozen=True)
 class GmmUbmSettings:
-    components: int = 64
+    components: int = 48
     mel_bands: int = 40
     high_hz: float = 7_600
-    cepstra: int = 23
-    delta_order: int = 1
+    cepstra: int = 31
+    delta_order: int = 0
     remove_mean: bool = False  # a short recording's mean is more voice than channel
     relevance: float = 4.0
 
