@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stentor.audio.decode import decode
-from stentor.audio.spectrum import FRAME, HOP, RATE
+from stentor.audio.spectrum import FRAME, HOP, RATE, power_spectra
 from stentor.audio.speech import prepare
 from stentor.base.arrays import Floats
 from stentor.corpus.recording import Recording
@@ -14,12 +14,13 @@ from stentor.features.pitch import pitch
 from stentor.features.tilt import (
     BROAD_BAND_HZ,
     frame_energies_db,
-    louder_frames,
+    loudness_weights,
     mean_periodogram_db,
     tilt_db_per_octave,
 )
 
 MIN_SPEECH_SECONDS = 0.1  # a single word is enough to measure
+NEAR_FRAMES = 30
 
 
 @dataclass(frozen=True)
@@ -52,16 +53,20 @@ def measure_acoustics(
     """
     audio = decode(recording)
     speech = prepare(audio, min_seconds=MIN_SPEECH_SECONDS)
-    spoken, kept = np.flatnonzero(speech.activity.spoken), np.flatnonzero(speech.activity.kept)
+    spoken = np.flatnonzero(speech.activity.spoken)
     energies = frame_energies_db(audio.samples)[spoken]
 
-    oral = np.ones(len(kept), bool)
-    for start, stop in np.searchsorted((kept * HOP + FRAME / 2) / RATE, nasals).reshape(-1, 2):
+    # What counts as speech moves a little with the tilt, so its surroundings are weighed too.
+    near = np.convolve(speech.activity.spoken, np.ones(2 * NEAR_FRAMES + 1))
+    frames = np.flatnonzero(near[NEAR_FRAMES:-NEAR_FRAMES])
+    levelled = audio.samples * np.float32(speech.gain)
+    power = power_spectra(levelled)[frames]
+    oral = np.ones(len(frames), bool)
+    for start, stop in np.searchsorted((frames * HOP + FRAME / 2) / RATE, nasals).reshape(-1, 2):
         oral[start:stop] = False
-    power = speech.power[oral] if oral.any() else speech.power
-    spectrum = mean_periodogram_db(power[louder_frames(power)])
+    spectrum = mean_periodogram_db(power[oral] if oral.any() else power)
 
-    pitches = pitch(audio.samples * np.float32(speech.gain), kept[louder_frames(speech.power)])
+    pitches = pitch(levelled, frames[loudness_weights(power) > 0.5])
     voiced = pitches[np.isfinite(pitches)]
     acoustics = Acoustics(
         speech_seconds=speech.seconds,
