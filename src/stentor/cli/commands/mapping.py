@@ -1,0 +1,214 @@
+"""``stentor train mapping``, ``stentor convert`` and ``stentor reproduce shout-mapping``."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from stentor.base.errors import Refusal, StentorError
+from stentor.base.files import check_output
+from stentor.cli.groups import app, reproduce, train
+from stentor.cli.options import (
+    AudioArgument,
+    ChannelOption,
+    CorporaArgument,
+    CorpusArgument,
+    Format,
+    FormatOption,
+    FromOption,
+    OutputOption,
+    SeedOption,
+    WorkersOption,
+    executor_from,
+    recordings_from,
+)
+from stentor.cli.output import Record, as_record, print_results, print_table
+
+if TYPE_CHECKING:
+    from stentor.experiments.shout_mapping.table import Rates, ShoutMappingRow, ShoutMappingTable
+
+
+class Per(StrEnum):
+    everyone = "everyone"
+    sex = "sex"
+    speaker = "speaker"
+
+
+SourceOption = Annotated[str, Option(metavar="LABEL", help="The speech to map from.")]
+TargetOption = Annotated[str, Option(metavar="LABEL", help="The speech to map towards.")]
+ColumnOption = Annotated[str, Option(metavar="NAME", help="The column that holds those labels.")]
+
+
+@train.command("mapping")
+def train_mapping(
+    corpus: CorporaArgument,
+    output: OutputOption,
+    source: SourceOption = "normal",
+    target: TargetOption = "shouted",
+    column: ColumnOption = "effort",
+    per: Annotated[Per, Option(help="Who shares one mapping.")] = Per.everyone,
+    rate: Annotated[
+        list[int] | None,
+        Option(metavar="HZ", help="8000 or 16000. Default: both, if the recordings allow."),
+    ] = None,
+    components: Annotated[int, Option(min=1, metavar="N", help="Of the joint mixture.")] = 6,
+    seed: SeedOption = 0,
+    workers: WorkersOption = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Learn a spectral mapping from texts spoken both normally and shouted."""
+    from stentor.training import mapping
+
+    with executor_from(workers) as executor:
+        trained = mapping.train_mapping(
+            corpus,
+            output,
+            source=source,
+            target=target,
+            column=column,
+            per=per.value,
+            rates=rate or (),
+            components=components,
+            seed=seed,
+            executor=executor,
+        )
+    print_results(trained.groups, form, caption=f"Saved the mapping as {output}.")
+
+
+@app.command()
+def convert(
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="PATH", help="A .wav or .flac file, or a folder.")
+    ],
+    audio: AudioArgument = None,
+    listed: FromOption = None,
+    mapping: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="From `stentor train mapping`. Default: normal to shouted."),
+    ] = None,
+    speaker: Annotated[
+        str | None, Option(metavar="NAME", help="Whose mapping to use, if it is per speaker.")
+    ] = None,
+    sex: Annotated[
+        str | None, Option(metavar="f|m", help="Which mapping to use, if it is per sex.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        Option(metavar="OUT.png", help="Draw one recording's spectra before and after."),
+    ] = None,
+    channel: ChannelOption = None,
+    workers: WorkersOption = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Give normal speech the spectrum of a shout, or apply another mapping."""
+    from stentor.effort.mapping import files
+
+    recordings = recordings_from(audio, listed, channel)
+    if plot:
+        if len(recordings) > 1:
+            raise StentorError(f"--plot draws one recording, and {len(recordings)} were given")
+        if plot.suffix.lower() not in (".png", ".pdf", ".svg"):
+            raise StentorError(f"cannot write {plot}: a plot's name must end in .png, .pdf or .svg")
+        if plot.parent != output:  # that folder is yet to be made
+            check_output(plot, filter(None, [recordings[0].path, listed, mapping]))
+    with executor_from(workers) as executor:
+        results = files.convert(
+            recordings, output, mapping=mapping, speaker=speaker, sex=sex, executor=executor
+        )
+        if not plot:
+            print_results(results, form)
+            return
+        (result,) = results
+    print_results([result], form)
+    if not isinstance(result, Refusal):
+        from stentor.reports.conversion import plot_conversion
+
+        plot_conversion(recordings[0], result.output, plot, rate=result.rate)
+
+
+@reproduce.command("shout-mapping")
+def shout_mapping(
+    corpus: CorpusArgument,
+    model: Annotated[
+        str, Option(metavar="M", help="builtin, campplus, or the path of a model file.")
+    ] = "builtin",
+    mapping: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A mapping trained on another corpus. Default: EmoDB's."),
+    ] = None,
+    source: SourceOption = "normal",
+    target: TargetOption = "shouted",
+    column: ColumnOption = "effort",
+    rate: Annotated[
+        int | None,
+        Option(metavar="HZ", help="8000, as in the paper, or 16000. Default: the model's."),
+    ] = None,
+    utterances: Annotated[
+        int, Option(min=1, metavar="N", help="The most to enrol, and to test, of a speaker.")
+    ] = 12,
+    seed: SeedOption = 0,
+    workers: WorkersOption = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Table 1 of Ramírez López and others (2017): does converted enrolment help?"""
+    from stentor.experiments.shout_mapping.table import reproduce_shout_mapping
+
+    with executor_from(workers) as executor:
+        table = reproduce_shout_mapping(
+            corpus,
+            model=model,
+            mapping=mapping,
+            source=source,
+            target=target,
+            column=column,
+            rate=rate,
+            utterances=utterances,
+            seed=seed,
+            executor=executor,
+        )
+    if form is Format.table:
+        _print_tables(table)
+    else:
+        print_results(table.rows, form, csv_rows=lambda row: [_flat(row)])
+
+
+def _print_tables(table: "ShoutMappingTable") -> None:
+    fewest, most = table.enrolled
+    speakers = " and ".join(f"{count} {sex.upper()}" for sex, count in table.speakers.items())
+    print_table(
+        [
+            {"test–enrol": row.condition, "mapping": row.mapping}
+            | {name: _cell(getattr(row, name)) for name in ("pooled", "single", "paper")}
+            for row in table.rows
+        ],
+        title="Identification rates in %, as M, F and all",
+        caption=f"N is normal, S shouted and Ŝ converted. {speakers} speakers at {table.rate} Hz, "
+        f"each enrolled with {fewest if fewest == most else f'{fewest} to {most}'} utterances.\n"
+        f"{table.rows[0].pooled_tests} tests pool as many again, as in the paper, and "
+        f"{table.rows[0].single_tests} take a single one.\n",
+    )
+    print_table(
+        [
+            {
+                "mapping": r.mapping,
+                "frames": r.frame_distance_db,
+                "long-term": r.long_term_distance_db,
+            }
+            for r in {row.mapping: row for row in table.rows}.values()
+        ],
+        title="Mel-band distance from the tested utterances to their real shouts, in dB",
+    )
+
+
+def _cell(rates: "Rates") -> str:
+    values = as_record(rates).values()
+    return " ".join("    –" if value is None else f"{value:5.1f}" for value in values)
+
+
+def _flat(row: "ShoutMappingRow") -> Record:
+    flat: dict[str, object] = {}
+    for name, value in as_record(row).items():
+        parts = value if isinstance(value, dict) else None
+        flat |= {f"{name}_{part}": parts[part] for part in parts} if parts else {name: value}
+    return flat

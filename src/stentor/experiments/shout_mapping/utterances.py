@@ -1,0 +1,94 @@
+"""What the experiment keeps of each pair of recordings, and of each conversion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from stentor.audio.speech import Speech
+from stentor.base.arrays import Floats, unit
+from stentor.effort.mapping.alignment import Matched, match
+from stentor.effort.mapping.conversion import map_samples, samples_at, with_samples
+from stentor.effort.mapping.distances import band_shares, frame_distance_db
+from stentor.effort.mapping.frames import analyse
+from stentor.effort.mapping.model import Predictor
+from stentor.effort.mapping.synthesis import apply_filters
+from stentor.engines.ivector import IVector
+from stentor.engines.protocol import Engine
+from stentor.stats.gmm import Statistics
+
+
+@dataclass(frozen=True, eq=False)
+class Heard:
+    """One utterance as the engine heard it, with its `band_shares`.
+
+    `statistics` is the i-vector engine's alone. `distances` are to the real shout, by frame.
+    """
+
+    voiceprint: Floats
+    statistics: Statistics | None
+    shares: Floats
+    distances: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    """One speaker's text: normal, shouted, and converted by the oracle.
+
+    `speech` is the normal one, at the experiment's bandwidth, and `samples` is that at its rate.
+    """
+
+    speech: Speech
+    samples: Floats
+    matched: Matched
+    examples: tuple[Floats, Floats]
+    normal: Heard
+    shouted: Heard
+    oracle: Heard
+
+
+@dataclass(frozen=True, eq=False)
+class Listener:
+    """An engine that hears everything at `rate`, so that conversion alone tells the rows apart."""
+
+    engine: Engine
+    rate: int
+
+    def utterance(self, normal: Speech, shouted: Speech) -> Utterance:
+        samples, shout = samples_at(normal, self.rate), samples_at(shouted, self.rate)
+        matched = match(samples, shout, self.rate)
+        oracle = apply_filters(samples, self.rate, matched.frames, matched.filters)
+        return Utterance(
+            normal,
+            samples,
+            matched,
+            matched.examples(),
+            self._hear(normal, samples, matched),
+            self._hear(shouted, shout, None),
+            self._hear(normal, oracle, matched),
+        )
+
+    def converted(self, utterance: Utterance, predictor: Predictor) -> Heard:
+        samples = map_samples(utterance.samples, predictor)
+        return self._hear(utterance.speech, samples, utterance.matched)
+
+    def pool(self, heard: Sequence[Heard]) -> Floats:
+        """One voiceprint of them all: the paper's i-vector of their frames, or else the mean."""
+        if isinstance(self.engine, IVector):
+            return self.engine.voiceprint(
+                reduce(add, (h.statistics for h in heard if h.statistics))
+            )
+        return unit(np.mean([each.voiceprint for each in heard], axis=0))
+
+    def _hear(self, original: Speech, samples: Floats, matched: Matched | None) -> Heard:
+        speech, bands = with_samples(original, samples, self.rate), analyse(samples, self.rate)
+        distances = frame_distance_db(bands, matched) if matched else np.empty(0)
+        if not isinstance(self.engine, IVector):
+            return Heard(self.engine.embed(speech), None, band_shares(bands), distances)
+        statistics = self.engine.statistics(speech)
+        compact = replace(
+            statistics, sums=statistics.sums.astype(np.float32), squares=np.zeros((), np.float32)
+        )
+        return Heard(self.engine.voiceprint(statistics), compact, band_shares(bands), distances)
