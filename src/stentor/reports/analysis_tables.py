@@ -166,7 +166,7 @@ def _mean_and_change(c: Contrast) -> tuple[str, str]:
     heading, factor, decimals = SHOWN[c.measure]
     text = _text(factor * c.mean, decimals)
     if c.change is not None:
-        change = f"×{c.change:.2f}" if c.scale == "ratio" else f"{factor * c.change:+.{decimals}f}"
+        change = f"×{c.change:.2f}" if c.scale == "ratio" else f"{factor * c.change:+z.{decimals}f}"
         text += f" ({change}{_stars(c)})"
     return heading, text
 
@@ -183,7 +183,7 @@ def _stars(c: Contrast) -> str:
 
 
 def _text(value: float | None, decimals: int) -> str:
-    return "" if value is None else f"{value:.{decimals}f}"
+    return "" if value is None else f"{value:z.{decimals}f}"
 
 
 def _without_lone_sex(panel: Panel) -> Panel:

@@ -115,5 +115,5 @@ def _caption(results: LombardResults, table: str) -> str:
 
 
 def _text(cell: Cell, decimals: int) -> str:
-    ours = cell.lack if cell.value is None else f"{cell.value:.{decimals}f}"
+    ours = cell.lack if cell.value is None else f"{cell.value:z.{decimals}f}"
     return ours if cell.paper is None else f"{ours} ({cell.paper:.{decimals}f})"
