@@ -4,7 +4,7 @@ import numpy as np
 
 from stentor.audio.activity import find_activity
 from stentor.audio.spectrum import FRAME, HOP, frames_of, power_spectra
-from stentor.base.arrays import TINY, Floats
+from stentor.base.arrays import TINY, Flags, Floats
 from stentor.base.errors import StentorError
 
 
@@ -15,9 +15,12 @@ def add_noise(samples: Floats, noise: Floats, snr_db: float, random: np.random.G
     """
     if not np.any(noise):
         raise StentorError("the noise recording is silent")
-    spoken = find_activity(power_spectra(samples)).spoken
-    frames = frames_of(samples, FRAME, HOP)[spoken] if spoken.any() else samples[None]
-    speech_power = frames.var(axis=1).mean()
     stretch = noise.take(random.integers(len(noise)) + np.arange(len(samples)), mode="wrap")
-    gain = np.sqrt(speech_power / (stretch.var() + TINY)) * 10 ** (-snr_db / 20)
-    return (samples + gain * stretch).astype(np.float32)
+    return mix_noise(samples, stretch, snr_db, find_activity(power_spectra(samples)).spoken)
+
+
+def mix_noise(samples: Floats, noise: Floats, snr_db: float, spoken: Flags) -> Floats:
+    """Add `noise` of the same length, `snr_db` under the power of the `spoken` frames."""
+    frames = frames_of(samples, FRAME, HOP)[spoken] if spoken.any() else samples[None]
+    gain = np.sqrt(frames.var(axis=1).mean() / (noise.var() + TINY)) * 10 ** (-snr_db / 20)
+    return (samples + gain * noise).astype(np.float32)

@@ -9,7 +9,7 @@ from stentor.base.arrays import Floats, decibels
 
 NARROWBAND_HZ = 4_700
 BAND_EDGE_DB = 36  # under the mean pre-emphasised level of the telephone band
-NOISY_SNR_DB = 20
+NOISY_SNR_DB = 21
 CLIPPED_FRACTION = 0.002
 
 

@@ -102,6 +102,14 @@ def prepare(audio: Audio, *, min_seconds: float = MIN_SPEECH_SECONDS) -> Speech:
     return Speech(audio, activity, power[activity.kept] * np.float32(gain**2), gain * scale)
 
 
+def shorten(speech: Speech, seconds: float) -> Speech:
+    """Keep only the first `seconds` of speech. Raises `RecordingError` if that is too little."""
+    if speech.seconds <= seconds:
+        return speech
+    last = np.flatnonzero(speech.activity.spoken)[round(seconds * FRAMES_PER_SECOND) - 1]
+    return prepare(replace(speech.audio, samples=speech.audio.samples[: last * HOP + FRAME]))
+
+
 def _without_pauses(audio: Audio) -> Audio:
     """Keep the speech, and enough around it to measure the noise."""
     spoken = find_activity(power_spectra(audio.samples)).spoken

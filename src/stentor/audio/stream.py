@@ -103,7 +103,7 @@ def open_audio(recording: Recording) -> Iterator[AudioStream]:
     if isinstance(recording.source, Samples):
         yield AudioStream(recording.source)
         return
-    path = Path(recording.source).absolute()
+    path = Path(recording.folder, recording.source).absolute()
     try:
         if not path.is_file():
             raise RecordingError("it is not a regular file" if path.exists() else "no such file")

@@ -22,9 +22,11 @@ def home() -> Path:
     return platformdirs.user_data_path("stentor", appauthor=False)
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
+def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, suffix: str = "") -> Path:
     """Refuse an output path before long work starts, if it is unusable or one of the inputs."""
     target = Path(path)
+    if not target.name.lower().endswith(suffix):
+        raise StentorError(f"the name of the output {target} must end in {suffix}")
     if target.is_dir():
         raise StentorError(f"{target} is a folder; give a file name for the output")
     if not target.parent.is_dir():

@@ -1,8 +1,7 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +12,7 @@ from stentor.base.errors import StentorError
 
 if TYPE_CHECKING:
     from stentor.corpus.recording import Recording
+    from stentor.engines.catalog import ModelLike
 
 
 class Format(StrEnum):
@@ -21,6 +21,12 @@ class Format(StrEnum):
     csv = "csv"
 
 
+class Device(StrEnum):
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+NameArgument = Annotated[str, Argument(metavar="NAME", help="The speaker's name.")]
 AudioArgument = Annotated[
     list[str] | None, Argument(metavar="AUDIO...", help="Audio files, or folders of them.")
 ]
@@ -49,6 +55,38 @@ SeedOption = Annotated[int, Option(min=0, help="The same seed gives the same res
 WorkersOption = Annotated[
     int | None, Option(min=1, metavar="N", help="Recordings at a time. Default: one per core.")
 ]
+SchedulerOption = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]
+DeviceOption = Annotated[Device, Option(help="Where a neural model runs.")]
+ResumeOption = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Keep finished work here, and skip what it already holds."),
+]
+EffortOption = Annotated[
+    str | None,
+    Option(metavar="E", help="soft, normal, lombard, raised or shouted. Default: detected."),
+]
+OneTalkerOption = Annotated[
+    bool, Option("--one-talker", help="Trust that no recording holds two people taking turns.")
+]
+KeepAudioOption = Annotated[
+    bool, Option(help="Keep the audio in the store, so that it can move to another model.")
+]
+KnownOption = Annotated[
+    Path | None,
+    Option(metavar="FOLDER", help="Use these people and no store: one sub-folder for each."),
+]
+AmongOption = Annotated[
+    list[str] | None,
+    Option(metavar="NAMES", help="Only these candidates: ana,ben or a .txt or .csv roster."),
+]
+PriorOption = Annotated[
+    float, Option(metavar="P", help="The chance, beforehand, that a voice is a candidate's.")
+]
+ConfidenceOption = Annotated[
+    float, Option(metavar="P", help="How sure a match or a no-match must be.")
+]
 
 
 def recordings_from(
@@ -62,9 +100,27 @@ def recordings_from(
     return gather(read_corpus(listed) if listed else audio or [], channel=channel)
 
 
-@contextmanager
-def executor_from(workers: int | None) -> Iterator[Executor]:
+def roster_from(among: list[str] | None) -> list[str] | None:
+    from stentor.corpus.roster import read_roster
+
+    return None if among is None else read_roster(among)
+
+
+def model_from(model: str | None, device: Device, store: Path | None) -> "ModelLike | None":
+    """The model to pass on. A GPU needs it loaded here, from the store's choice if there is one."""
+    from stentor.recognition.binding import model_for
+    from stentor.store.connection import store_path
+
+    return model if device is Device.cpu else model_for(store_path(store), model, device)
+
+
+def executor_from(
+    workers: int | None, scheduler: str | None = None
+) -> AbstractContextManager[Executor]:
+    if scheduler:
+        from stentor.base.cluster import cluster_pool
+
+        return cluster_pool(scheduler)
     from stentor.base.batch import local_pool
 
-    with local_pool(workers) as pool:
-        yield pool
+    return local_pool(workers)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from stentor.base.batch import map_ordered
@@ -20,7 +22,9 @@ def map_recordings(
     executor: Executor | None = None,
 ) -> Iterator[R | Refusal]:
     """Yield each recording's result in order, or a `Refusal` where it raised `RecordingError`."""
-    results = map_ordered(partial(_attempt, function), recordings, executor)
+    here = str(Path.cwd())  # a cluster's workers have working directories of their own
+    anchored = (replace(r, folder=r.folder or here) for r in recordings)
+    results = map_ordered(partial(_attempt, function), anchored, executor)
     return track(results, label, len(recordings))
 
 

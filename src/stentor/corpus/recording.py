@@ -37,6 +37,7 @@ class Recording:
     channel: int | None = None
     spans: tuple[tuple[float, float], ...] = ()
     extra: Mapping[str, str] = field(default_factory=dict, hash=False)
+    folder: str = ""  # where a relative path starts, if not at the working directory
 
     @property
     def name(self) -> str:
@@ -45,7 +46,7 @@ class Recording:
 
     @property
     def path(self) -> Path | None:
-        return None if isinstance(self.source, Samples) else Path(self.source)
+        return None if isinstance(self.source, Samples) else Path(self.folder, self.source)
 
     def label(self, column: str) -> str | None:
         """The value in any column of the list that this recording came from."""

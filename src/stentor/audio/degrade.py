@@ -1,0 +1,55 @@
+"""Fixed imitations of bad channels, so that a clean enrolment can meet a recording made over one."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from stentor.audio.noise import mix_noise
+from stentor.audio.spectrum import RATE, power_spectra
+from stentor.audio.speech import Speech
+from stentor.audio.stream import resample
+from stentor.base.arrays import Floats
+
+TELEPHONE_RATE = 8_000
+TELEPHONE_BAND_HZ = (300, 3_400)
+MU = 255  # G.711's companding
+NOISE_SNR_DB = 10
+
+
+def through_telephone(speech: Speech) -> Speech:
+    """The same frames, band-limited and coded as 8-bit mu-law."""
+    narrow = resample(speech.audio.samples * np.float32(speech.gain), RATE, TELEPHONE_RATE)
+    size = 1 << (len(narrow) + 512).bit_length()
+    hz = np.fft.rfftfreq(size, 1 / TELEPHONE_RATE).clip(1)
+    low, high = TELEPHONE_BAND_HZ
+    response = ((1 + (low / hz) ** 8) * (1 + (hz / high) ** 24)) ** -0.5
+    narrow = np.fft.irfft(np.fft.rfft(narrow, size) * response)[: len(narrow)]
+    full_scale = 2 * np.abs(narrow).max()
+    code = np.round(127 * np.log1p(MU * np.abs(narrow) / full_scale) / np.log1p(MU))
+    decoded = np.sign(narrow) * np.expm1(code / 127 * np.log1p(MU)) / MU * full_scale
+    return _heard_as(speech, resample(decoded, TELEPHONE_RATE, RATE))
+
+
+def in_noise(speech: Speech) -> Speech:
+    """The same frames in pink noise, which begins where the speech does."""
+    samples = speech.audio.samples * np.float32(speech.gain)
+    start = round(speech.spans[0, 0] * RATE)
+    noise = _pink_noise().take(np.arange(len(samples)) - start, mode="wrap")
+    return _heard_as(speech, mix_noise(samples, noise, NOISE_SNR_DB, speech.activity.spoken))
+
+
+def _heard_as(speech: Speech, samples: Floats) -> Speech:
+    length = len(speech.audio.samples)
+    samples = np.pad(samples[:length], (0, max(length - len(samples), 0)))
+    power = power_spectra(samples)[speech.activity.kept]
+    return replace(speech, audio=replace(speech.audio, samples=samples), power=power, gain=1.0)
+
+
+@cache
+def _pink_noise() -> Floats:
+    size = 1 << 17
+    # The raw bits of a seeded generator are the same in every version of NumPy.
+    phases = np.random.PCG64(0).random_raw(size // 2 + 1) / 2.0**64
+    hz = np.fft.rfftfreq(size, 1 / RATE).clip(30)
+    return np.fft.irfft(np.exp(2j * np.pi * phases) / np.sqrt(hz)).astype(np.float32)

@@ -1,0 +1,69 @@
+"""Identifications, in words that need no statistics."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from stentor.base.errors import Refusal
+from stentor.base.wording import times
+from stentor.cli.options import Format
+from stentor.cli.output import Record, as_record, print_results
+
+if TYPE_CHECKING:
+    from stentor.recognition.results import Identification
+
+EVEN = 0.3  # a log10 ratio within this of 0 says next to nothing
+
+BASES = {
+    "prior": "The evidence rests on general experience alone; more speakers or `stentor "
+    "calibrate` fit it to your recordings.",
+    "enrolments": "The evidence rests on general experience and on the known speakers.",
+    "site": "The evidence is calibrated on your own recordings.",
+}
+
+
+def evidence(name: str, log10_lr: float) -> str:
+    if abs(log10_lr) < EVEN:
+        return f"even for {name}"
+    return f"{times(log10_lr)} to 1 {'for' if log10_lr > 0 else 'against'} {name}"
+
+
+def legend(notes: Iterable[str]) -> list[str]:
+    from stentor.recognition.results import NOTES
+
+    return [f"{note}: {NOTES[note]}." for note in sorted(set(notes)) if note in NOTES]
+
+
+def print_identifications(
+    results: Iterable["Identification | Refusal"], form: Format, *, shown: int, claim: str | None
+) -> None:
+    """The table gives the evidence on `shown` candidates. `claim` is the name under `verify`."""
+    notes: set[str] = set()
+    bases: set[str] = set()
+
+    def row(result: "Identification") -> Record:
+        notes.update(result.notes)
+        bases.add(result.calibration)
+        answers = {
+            "match": f"yes, {claim}" if claim else result.speaker,
+            "no-match": f"no, not {claim}" if claim else "nobody known",
+            "inconclusive": "cannot tell",
+        }
+        weighed = [evidence(c.speaker, c.log10_lr) for c in result.candidates[: shown or None]]
+        return {
+            "File": result.file,
+            "Answer": answers[result.decision],
+            "Evidence": "; ".join(weighed),
+            "Effort": result.effort,
+            "Speech": f"{result.speech_seconds:.1f} s",
+        } | ({"Notes": result.notes} if result.notes else {})
+
+    print_results(results, form, table_row=row, csv_rows=_candidate_rows)
+    if bases:
+        meaning = '"100 to 1 for" a person: the voice fits them 100 times better than it fits someone else.'
+        print("", meaning, *(BASES[basis] for basis in bases), *legend(notes), sep="\n")
+
+
+def _candidate_rows(result: "Identification") -> Iterator[Record]:
+    record = as_record(result)
+    for candidate in record.pop("candidates"):
+        yield record | {"candidate": candidate.pop("speaker")} | candidate

@@ -1,0 +1,76 @@
+"""``calibrate``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import stentor
+from stentor.base.errors import StentorError
+from stentor.base.wording import count
+from stentor.cli import options as o
+from stentor.cli.groups import app
+from stentor.cli.output import Record, as_record, print_results
+
+if TYPE_CHECKING:
+    from stentor.recognition.site_calibration import Change
+
+CAPTION = """Each speaker was tested with a calibration that had not seen them. Lower is better.
+EER is the error rate at which misses equal false alarms. A Cllr of 1 is as good as saying nothing."""
+
+
+@app.command()
+def calibrate(
+    corpus: Annotated[
+        Path | None, Argument(metavar="CORPUS", help="Labelled recordings of other people.")
+    ] = None,
+    store: o.StoreOption = None,
+    undo: Annotated[bool, Option("--undo", help="Erase the calibration and its corpus.")] = False,
+    model: o.ModelOption = None,
+    channel: o.ChannelOption = None,
+    one_talker: o.OneTalkerOption = False,
+    keep_audio: o.KeepAudioOption = True,
+    form: o.FormatOption = o.Format.table,
+    workers: o.WorkersOption = None,
+    scheduler: o.SchedulerOption = None,
+    device: o.DeviceOption = o.Device.cpu,
+) -> None:
+    """Fit the store to your own conditions, from recordings of other people."""
+    if undo == (corpus is not None):
+        raise StentorError("give a corpus, or --undo, but not both")
+    if corpus is None:
+        erased = stentor.uncalibrate(store=store)
+        print(
+            f"Erased the calibration on {erased} speakers." if erased else "It was not calibrated."
+        )
+        return
+    with o.executor_from(workers, scheduler) as executor:
+        done = stentor.calibrate(
+            corpus,
+            store=store,
+            model=o.model_from(model, device, store),
+            channel=channel,
+            keep_audio=keep_audio,
+            one_talker=one_talker,
+            executor=executor,
+        )
+    if form is o.Format.table:
+        print(f"Calibrated on {count(done.recordings, 'recording')} of {done.speakers} speakers.")
+    print_results(done.changes, form, table_row=_table_row, csv_rows=_csv_rows, caption=CAPTION)
+
+
+def _table_row(change: "Change") -> Record:
+    return {
+        "Trials": change.condition,
+        "Same speaker": change.after.targets,
+        "Different": change.after.nontargets,
+        "EER before": f"{change.before.eer:.1%}",
+        "EER after": f"{change.after.eer:.1%}",
+        "Cllr before": f"{change.before.cllr:.3f}",
+        "Cllr after": f"{change.after.cllr:.3f}",
+    }
+
+
+def _csv_rows(change: "Change") -> list[Record]:
+    stages = {"before": change.before, "after": change.after}
+    return [{"condition": change.condition, "stage": s} | as_record(f) for s, f in stages.items()]

@@ -1,0 +1,86 @@
+"""``identify`` and ``verify``."""
+
+from typing import Annotated
+
+from typer import Option
+
+import stentor
+from stentor.cli import options as o
+from stentor.cli.answers import print_identifications
+from stentor.cli.groups import app
+
+
+@app.command()
+def identify(
+    audio: o.AudioArgument = None,
+    listed: o.FromOption = None,
+    store: o.StoreOption = None,
+    known: o.KnownOption = None,
+    among: o.AmongOption = None,
+    top: Annotated[
+        int | None, Option(min=0, metavar="N", help="Candidates to list; 0 lists all.")
+    ] = None,
+    prior: o.PriorOption = 0.5,
+    confidence: o.ConfidenceOption = 0.9,
+    effort: o.EffortOption = None,
+    channel: o.ChannelOption = None,
+    one_talker: o.OneTalkerOption = False,
+    model: o.ModelOption = None,
+    form: o.FormatOption = o.Format.table,
+    resume: o.ResumeOption = None,
+    workers: o.WorkersOption = None,
+    scheduler: o.SchedulerOption = None,
+    device: o.DeviceOption = o.Device.cpu,
+) -> None:
+    """Say which of the known people is speaking, if any."""
+    recordings = o.recordings_from(audio, listed, channel)
+    with o.executor_from(workers, scheduler) as executor:
+        recognizer = stentor.Recognizer(
+            store,
+            known=known,
+            among=o.roster_from(among),
+            model=stentor.load_model(model, device=device)
+            if known
+            else o.model_from(model, device, store),
+            prior=prior,
+            confidence=confidence,
+            executor=executor,
+        )
+        listed_candidates = top if top is not None else 1 if form is o.Format.csv else 3
+        results = recognizer.identify(
+            recordings, top=listed_candidates, effort=effort, one_talker=one_talker, resume=resume
+        )
+        print_identifications(results, form, shown=1 if top is None else top, claim=None)
+
+
+@app.command()
+def verify(
+    name: o.NameArgument,
+    audio: o.AudioArgument = None,
+    listed: o.FromOption = None,
+    store: o.StoreOption = None,
+    prior: o.PriorOption = 0.5,
+    confidence: o.ConfidenceOption = 0.9,
+    effort: o.EffortOption = None,
+    channel: o.ChannelOption = None,
+    one_talker: o.OneTalkerOption = False,
+    model: o.ModelOption = None,
+    form: o.FormatOption = o.Format.table,
+    workers: o.WorkersOption = None,
+    device: o.DeviceOption = o.Device.cpu,
+) -> None:
+    """Say whether one enrolled person is speaking."""
+    recordings = o.recordings_from(audio, listed, channel)
+    with o.executor_from(workers) as executor:
+        results = stentor.verify(
+            name,
+            recordings,
+            store=store,
+            model=o.model_from(model, device, store),
+            prior=prior,
+            confidence=confidence,
+            effort=effort,
+            one_talker=one_talker,
+            executor=executor,
+        )
+    print_identifications(results, form, shown=1, claim=name)

@@ -1,0 +1,57 @@
+"""``models list | install`` and ``migrate``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import stentor
+from stentor.base.wording import count
+from stentor.cli import options as o
+from stentor.cli.groups import app, models
+from stentor.cli.output import print_results
+
+
+@models.command("list")
+def list_models(form: o.FormatOption = o.Format.table) -> None:
+    """List the models, and the one that a new store would take."""
+    print_results(
+        stentor.list_models(),
+        form,
+        table_row=lambda model: {
+            "Model": model.name,
+            "State": "default"
+            if model.default
+            else "installed"
+            if model.installed
+            else "not installed",
+            "About": model.summary,
+        },
+    )
+
+
+@models.command()
+def install(
+    name: Annotated[str, Argument(metavar="NAME", help="The model: campplus.")],
+    source: Annotated[
+        Path | None, Option("--from", metavar="FILE", help="Take this file, and do not download.")
+    ] = None,
+) -> None:
+    """Download a model (28 MB), check it, and make it ready."""
+    folder = stentor.install_model(name, source=source)
+    print(f"Installed {name} in {folder}.")
+    print(f"New stores use it, and `stentor migrate --model {name}` converts an old one.")
+
+
+@app.command()
+def migrate(
+    model: Annotated[str, Option(metavar="M", help="The model to move to.")],
+    store: o.StoreOption = None,
+    workers: o.WorkersOption = None,
+    device: o.DeviceOption = o.Device.cpu,
+) -> None:
+    """Move a store to another model, from the audio that it kept."""
+    with o.executor_from(workers) as executor:
+        loaded = stentor.load_model(model, device=device)
+        done = stentor.migrate(loaded, store=store, executor=executor)
+    print(f"The store uses {done.model}; {count(done.recordings, 'recording')} converted.")

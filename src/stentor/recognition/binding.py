@@ -1,0 +1,73 @@
+"""Tying a store to its model, and to what is learned from its speakers."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from stentor.base.errors import StentorError
+from stentor.engines.catalog import Model, ModelLike, load_model
+from stentor.scoring.calibration import Correction
+from stentor.scoring.scorer import MAX_SPEAKERS, Backend, Site
+from stentor.scoring.site import SiteTrials, fit_correction, hold_out, takes_of
+from stentor.store.connection import is_created
+from stentor.store.store import Store, open_store
+
+
+def model_for(path: Path, wanted: ModelLike | None, device: str = "cpu") -> Model:
+    """The model of the store at `path`. For a store yet to be made, `wanted` or the default."""
+    if not is_created(path):
+        return load_model(wanted, device=device)
+    with open_store(path, "create") as store:
+        return model_of(store, wanted, device)
+
+
+def model_of(store: Store, wanted: ModelLike | None = None, device: str = "cpu") -> Model:
+    """Load the store's own model. `wanted` may say where it is now, but cannot be another."""
+    own = store.setting("model")
+    try:
+        model = load_model(wanted or (own and own["name"]), device=device)
+    except StentorError as error:
+        if wanted or not own:
+            raise
+        raise StentorError(f"the store's model cannot be loaded: {error}") from error
+    check_model(store, model)
+    return model
+
+
+def check_model(store: Store, model: Model) -> None:
+    own = store.setting("model")
+    if own and own["digest"] != model.digest:
+        which = "another version of " if own["name"] == model.name else ""
+        raise StentorError(
+            f"{store.path} holds voiceprints of {which}{own['name']}; "
+            f"`stentor migrate --model {model.name}` converts it"
+        )
+
+
+def bind(store: Store, model: Model) -> None:
+    store.put("model", {"name": model.name, "digest": model.digest})
+
+
+def claim(store: Store, model: Model) -> None:
+    """Before writing voiceprints: a new store takes this model, and any other must have it."""
+    check_model(store, model)
+    if not store.setting("model"):
+        bind(store, model)
+
+
+def backend_of(store: Store, model: Model) -> Backend:
+    site = None
+    if fitted := store.setting("correction"):
+        correction = Correction(tuple(fitted["slopes"]), tuple(fitted["offsets"]))
+        site = Site(store.sample(MAX_SPEAKERS, enrolled=False), correction)
+    return Backend(model, store.sample(MAX_SPEAKERS, enrolled=True), site)
+
+
+def refit_site(store: Store, model: Model) -> SiteTrials | None:
+    """Fit the site's correction to the speakers now in the store, and return its trials."""
+    speakers = store.sample(MAX_SPEAKERS, enrolled=False)
+    if not speakers:
+        store.put("correction", None)
+        return None
+    trials = hold_out(model, store.sample(MAX_SPEAKERS, enrolled=True), takes_of(speakers))
+    store.put("correction", asdict(fit_correction(trials) if trials else Correction()))
+    return trials

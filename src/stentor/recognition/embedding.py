@@ -1,0 +1,67 @@
+"""Voiceprints for other programs."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stentor.base.arrays import Floats
+from stentor.base.errors import Refusal
+from stentor.base.files import PathLike, replacing
+from stentor.corpus.reader import AudioInput, gather
+from stentor.engines.catalog import ModelLike, load_model
+from stentor.recognition.extraction import Extractor
+from stentor.store.connection import touch_privately
+
+
+@dataclass(frozen=True, eq=False)
+class Embeddings:
+    """Row i of `embeddings` is the unit-length, uncompensated voiceprint of ``paths[i]``."""
+
+    paths: list[str]
+    embeddings: Floats
+    speech_seconds: Floats
+    effort_level: Floats
+    model: str
+    model_sha256: str
+    refused: list[Refusal]
+
+    def save(self, path: PathLike) -> None:
+        """Write every field but `refused` to a NumPy archive, private to its owner."""
+        arrays = {
+            name: np.asarray(value) for name, value in vars(self).items() if name != "refused"
+        }
+        with replacing(path) as scratch:
+            touch_privately(scratch)
+            with scratch.open("wb") as file:
+                np.savez(file, **arrays)  # type: ignore[arg-type]
+
+
+def embed(
+    audio: AudioInput,
+    *,
+    model: ModelLike | None = None,
+    channel: int | None = None,
+    one_talker: bool = False,
+    resume: PathLike | None = None,
+    executor: Executor | None = None,
+) -> Embeddings:
+    """Embed the speech of each recording. `resume` is as for `Recognizer.identify`."""
+    recordings = gather(audio, channel=channel)
+    loaded = load_model(model)
+    unlabelled = [replace(recording, effort=None) for recording in recordings]
+    results = Extractor(loaded, (), one_talker).each(unlabelled, "Embedding", executor, resume)
+    vectors = np.empty((len(recordings), loaded.engine.size), np.float32)
+    paths: list[str] = []
+    facts, refused = [], []
+    for recording, result in zip(recordings, results, strict=True):
+        if isinstance(result, Refusal):
+            refused.append(result)
+        else:
+            vectors[len(paths)] = result.views[result.condition]
+            paths.append(recording.name)
+            facts.append((result.seconds, result.effort.level))
+    seconds, levels = np.array(facts).reshape(-1, 2).T
+    return Embeddings(
+        paths, vectors[: len(paths)], seconds, levels, loaded.name, loaded.digest, refused
+    )

@@ -1,0 +1,155 @@
+"""Enrolling people."""
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+from stentor.base.errors import Refusal
+from stentor.base.files import PathLike
+from stentor.base.progress import note
+from stentor.corpus.each import map_recordings
+from stentor.corpus.names import check_distinct, clean_name
+from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_corpus
+from stentor.corpus.recording import Recording
+from stentor.engines.catalog import Model, ModelLike
+from stentor.recognition.binding import claim, model_for
+from stentor.recognition.extraction import Extractor, with_effort
+from stentor.store.connection import check_location, is_created, store_path
+from stentor.store.store import Entry, Kept, Store, open_store
+
+COMMIT_SECONDS = 2.0  # whole speakers are written this often, so little is lost to a crash
+
+Outcome = tuple[Recording, Entry | Refusal | None]
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """A recording that is now in the store. `added` is false if it was there already."""
+
+    file: str
+    speaker: str
+    added: bool
+    effort: str | None = None
+    speech_seconds: float | None = None
+    notes: tuple[str, ...] = ()
+
+
+def enroll(
+    name: str,
+    audio: AudioInput,
+    *,
+    store: PathLike | None = None,
+    model: ModelLike | None = None,
+    effort: str | None = None,
+    channel: int | None = None,
+    keep_audio: bool = True,
+    one_talker: bool = False,
+    executor: Executor | None = None,
+) -> list[Enrolment | Refusal]:
+    """Enrol one person's recordings, or add to those that they have. See `enroll_corpus`."""
+    speaker = clean_name(name)
+    return enroll_corpus(
+        [replace(recording, speaker=speaker) for recording in gather(audio)],
+        store=store,
+        model=model,
+        effort=effort,
+        channel=channel,
+        keep_audio=keep_audio,
+        one_talker=one_talker,
+        executor=executor,
+    )
+
+
+def enroll_corpus(
+    corpus: CorpusInput,
+    *,
+    store: PathLike | None = None,
+    model: ModelLike | None = None,
+    effort: str | None = None,
+    channel: int | None = None,
+    keep_audio: bool = True,
+    one_talker: bool = False,
+    executor: Executor | None = None,
+) -> list[Enrolment | Refusal]:
+    """Enrol every speaker of a corpus, making the store if need be. Results are in input order.
+
+    A speaker's usable recordings go in together or not at all. Run it again after an
+    interruption, and what is in the store is not embedded again. Without `keep_audio`, the
+    store can never `migrate` to another model.
+    """
+    recordings = with_effort(
+        gather(read_corpus(corpus, needs=["speaker"]), channel=channel), effort
+    )
+    path = store_path(store)
+    check_location(path)
+    loaded = model_for(path, model)
+    extractor = Extractor(loaded, one_talker=one_talker)
+    work = partial(extractor.entry, keep_audio=keep_audio, kept=_already_kept(path, recordings))
+    order = sorted(range(len(recordings)), key=lambda i: recordings[i].speaker or "")
+    grouped = [recordings[i] for i in order]
+    outcomes = zip(grouped, map_recordings(work, grouped, "Enrolling", executor), strict=True)
+    results = [result for batch in _batches(outcomes) for result in _write(path, loaded, batch)]
+    return [result for _, result in sorted(zip(order, results, strict=True), key=lambda p: p[0])]
+
+
+def _already_kept(path: Path, recordings: Sequence[Recording]) -> set[Kept]:
+    """Also questions a name that differs only in case from an enrolled one, before any work."""
+    kept: set[Kept] = set()
+    if is_created(path):
+        with open_store(path, "create") as store:
+            for name in {recording.speaker for recording in recordings if recording.speaker}:
+                if found := store.find(name):
+                    check_distinct([found[1], name])
+                    kept |= store.kept(found[0])
+    return kept
+
+
+def _batches(outcomes: Iterator[Outcome]) -> Iterator[list[Outcome]]:
+    batch: list[Outcome] = []
+    started = time.monotonic()
+    for _, own in groupby(outcomes, key=lambda outcome: outcome[0].speaker):
+        batch += own
+        if time.monotonic() > started + COMMIT_SECONDS:
+            yield batch
+            batch, started = [], time.monotonic()
+    yield batch
+
+
+def _write(path: Path, model: Model, batch: Sequence[Outcome]) -> list[Enrolment | Refusal]:
+    if not any(isinstance(entry, Entry) for _, entry in batch):  # the store stays untouched
+        return [entry if isinstance(entry, Refusal) else _repeated(r) for r, entry in batch]
+    with open_store(path, "create") as store:
+        claim(store, model)
+        changed: set[int] = set()
+        results = [_add(store, recording, entry, changed) for recording, entry in batch]
+        for speaker in sorted(changed):
+            store.refresh(speaker)
+    return results
+
+
+def _add(
+    store: Store, recording: Recording, entry: Entry | Refusal | None, changed: set[int]
+) -> Enrolment | Refusal:
+    if not isinstance(entry, Entry):
+        return entry or _repeated(recording)
+    speaker, voiceprint = entry.known.speaker, entry.known.voiceprint
+    holder = store.holder(entry.digest)
+    if holder is None:
+        changed.add(store.add(entry))
+    elif holder[0] != speaker:
+        question = f"this audio is already enrolled as {holder[0]}; is it really {speaker}?"
+        return Refusal(entry.file, f"{question} If so, rename or remove {holder[0]} first")
+    elif voiceprint.effort.stated:  # the same sound again, to correct its effort
+        changed.add(store.replace_voiceprint(holder[1], voiceprint))
+    done = _repeated(recording) if holder else Enrolment(entry.file, speaker, added=True)
+    facts = voiceprint.effort.label, voiceprint.seconds, done.notes + voiceprint.notes
+    return Enrolment(done.file, done.speaker, done.added, *facts)
+
+
+def _repeated(recording: Recording) -> Enrolment:
+    note(f"{recording.name} is already enrolled for {recording.speaker}, and counts once")
+    return Enrolment(recording.name, recording.speaker or "", False, notes=("duplicate",))

@@ -1,0 +1,106 @@
+"""The people to choose from: those of a store, or of a folder."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+
+from stentor.base.arrays import Floats, Ints
+from stentor.base.errors import StentorError
+from stentor.base.files import PathLike
+from stentor.corpus.each import map_usable
+from stentor.corpus.names import clean_name
+from stentor.corpus.reader import CorpusInput, read_corpus
+from stentor.engines.catalog import ModelLike, load_model
+from stentor.recognition.binding import backend_of, model_of
+from stentor.recognition.extraction import Extractor, with_effort
+from stentor.recognition.results import OUT_OF_REACH, Candidate, Identification
+from stentor.scoring.decision import Rule
+from stentor.scoring.profiles import by_speaker, profiles_of
+from stentor.scoring.scorer import Backend, Scorer
+from stentor.scoring.voiceprint import Known, Voiceprint
+from stentor.store.connection import store_path
+from stentor.store.store import open_store
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """Speakers' names, and the scorer that has their profiles in the same order."""
+
+    names: Sequence[str]
+    scorer: Scorer
+
+    def extractor(self, *, one_talker: bool = False) -> Extractor:
+        """Makes voiceprints that can meet these speakers' recordings."""
+        return Extractor(self.scorer.backend.model, self.scorer.profiles.conditions, one_talker)
+
+    def judge(self, file: str, probe: Voiceprint, rule: Rule, top: int) -> Identification:
+        """Score, calibrate and decide. `top` candidates are listed, or all for 0."""
+        scores, ratios = self.scorer.score(probe)
+        posteriors = rule.posteriors(ratios)
+        decision = rule.decide(posteriors)
+        candidates = tuple(
+            Candidate(self.names[i], *(round(float(x[i]), 4) for x in (scores, ratios, posteriors)))
+            for i in _best(ratios, top)
+        )
+        backend = self.scorer.backend
+        in_reach = rule.can_match(len(ratios), backend.bounds.highest, backend.bounds.lowest)
+        return Identification(
+            file,
+            decision,
+            candidates[0].speaker if decision == "match" else None,
+            probe.effort.label,
+            probe.seconds,
+            candidates,
+            backend.basis,
+            probe.notes + (() if in_reach else (OUT_OF_REACH,)),
+        )
+
+
+def open_gallery(
+    store: PathLike | None = None,
+    *,
+    known: CorpusInput | None = None,
+    among: Sequence[str] | None = None,
+    model: ModelLike | None = None,
+    executor: Executor | None = None,
+) -> Gallery:
+    """Read a store once, or embed the speakers of `known`. `among` keeps only those named.
+
+    Everyone still teaches the compensation, so a speaker's ratio does not depend on `among`.
+    """
+    if store is not None and known is not None:
+        raise StentorError("give a store or known speakers, but not both")
+    roster = [among] if isinstance(among, str) else among
+    names = None if roster is None else list(dict.fromkeys(map(clean_name, roster)))
+    if names == []:
+        raise StentorError("the roster names nobody")
+    if known is not None:
+        return _from_corpus(known, names, model, executor)
+    with open_store(store_path(store)) as opened:
+        names, profiles = opened.profiles(names)
+        return Gallery(names, Scorer(backend_of(opened, model_of(opened, model)), profiles))
+
+
+def _from_corpus(
+    known: CorpusInput, names: list[str] | None, model: ModelLike | None, executor: Executor | None
+) -> Gallery:
+    recordings = with_effort(read_corpus(known, needs=["speaker"]))
+    extractor = Extractor(load_model(model))
+    found = map_usable(extractor.voiceprint, recordings, "Learning the known voices", executor)
+    speakers = by_speaker(Known(voiceprint, r.speaker or "", r.sex) for r, voiceprint in found)
+    if not speakers:
+        raise StentorError("none of the known speakers' recordings could be used")
+    names = names or list(speakers)
+    if absent := [name for name in names if name not in speakers]:
+        raise StentorError(f"{absent[0]} is not among the known speakers")
+    backend = Backend(extractor.model, list(speakers.values()))
+    return Gallery(names, Scorer(backend, profiles_of(speakers[name] for name in names)))
+
+
+def _best(ratios: Floats, top: int) -> Ints:
+    chosen = (
+        np.argpartition(-ratios, top)[:top] if 0 < top < len(ratios) else np.arange(len(ratios))
+    )
+    return chosen[np.lexsort((chosen, -ratios[chosen]))]

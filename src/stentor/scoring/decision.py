@@ -1,0 +1,45 @@
+"""From likelihood ratios to a decision, by Bayes' rule."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from stentor.base.arrays import Floats
+from stentor.base.errors import StentorError
+
+Decision = Literal["match", "inconclusive", "no-match"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`prior` is the chance that the voice is any of the candidates, who share it equally.
+
+    A match needs a posterior of `confidence` for one candidate, and a no-match the same for a
+    stranger.
+    """
+
+    prior: float = 0.5
+    confidence: float = 0.9
+
+    def __post_init__(self) -> None:
+        if not 0 < self.prior <= 1:
+            raise StentorError(f"the prior must be above 0 and at most 1, not {self.prior}")
+        if not 0.5 < self.confidence < 1:
+            raise StentorError(f"the confidence must be between 0.5 and 1, not {self.confidence}")
+
+    def posteriors(self, log10_ratios: Floats) -> Floats:
+        """Each candidate's probability. What they leave of 1 is a stranger's."""
+        weights = np.exp(log10_ratios * np.log(10)) * (self.prior / len(log10_ratios))
+        return weights / (weights.sum() + (1 - self.prior))
+
+    def decide(self, posteriors: Floats) -> Decision:
+        if posteriors.max() >= self.confidence:
+            return "match"
+        return "no-match" if 1 - posteriors.sum() >= self.confidence else "inconclusive"
+
+    def can_match(self, candidates: int, highest: float, lowest: float) -> bool:
+        """Whether even the strongest evidence within the bounds would make a match."""
+        share = self.prior / candidates
+        rest = share * (candidates - 1) * lowest + 1 - self.prior
+        return share * highest / (share * highest + rest) >= self.confidence

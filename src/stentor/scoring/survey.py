@@ -1,0 +1,63 @@
+"""How alike different people are in this store: same room, same language, same microphone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stentor.engines.protocol import Engine
+from stentor.scoring.matching import compensator
+from stentor.scoring.profiles import is_female, profiles_of
+from stentor.scoring.voiceprint import Condition, Known
+
+FOLDS = 4
+PROBES_PER_SPEAKER = 3
+MAX_SPEAKERS = 48  # enough for a mean and a spread
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The scores between different `speakers` of one sex, of whom there are `pairs`."""
+
+    speakers: int
+    pairs: int = 0
+    mean: float = 0.0
+    spread: float = 0.0
+
+
+def survey(engine: Engine, speakers: Sequence[Sequence[Known]]) -> Survey:
+    """Let each speaker play a stranger, whom the compensation has never seen.
+
+    Only different-speaker scores are taken. One person's enrolment recordings tend to come from
+    one sitting, so they would promise a likeness that later recordings do not have.
+    """
+    count = len(speakers)
+    female = np.array([is_female(own) for own in speakers], bool)
+    pairs = sum(int(n * (n - 1) // 2) for n in (female.sum(), (~female).sum()))
+    if not pairs:
+        return Survey(count)
+    step = -(-count // MAX_SPEAKERS)
+    speakers, female = speakers[::step], female[::step]
+    profiles = profiles_of(speakers)
+    rows = profiles.views[profiles.calmest, Condition.CLEAN]
+    fold = np.argsort(np.argsort(female, kind="stable")) % FOLDS
+    scores = []
+    for held_out in np.unique(fold):
+        known = fold != held_out
+        learned = compensator([speakers[i] for i in np.flatnonzero(known)])(Condition.CLEAN)
+        strangers = [
+            (i, item.voiceprint)
+            for i in np.flatnonzero(~known)
+            for item in sorted(speakers[i], key=_calmness)[:PROBES_PER_SPEAKER]
+        ]
+        vectors = np.array([v.views[Condition.CLEAN] for _, v in strangers])
+        probes = learned.apply(vectors, np.array([v.effort.level for _, v in strangers]))
+        enrolled = learned.apply(rows[known], profiles.level[profiles.calmest][known])
+        same_sex = female[[i for i, _ in strangers], None] == female[known]
+        scores.append(engine.similarity(probes, enrolled)[same_sex])
+    joined = np.concatenate(scores)
+    return Survey(count, pairs, float(joined.mean()), float(joined.std()))
+
+
+def _calmness(item: Known) -> float:
+    return abs(item.voiceprint.effort.level)

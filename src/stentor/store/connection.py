@@ -1,0 +1,141 @@
+"""Opening the store's file: privately, in one transaction, and never a file that is no store."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Literal
+
+from stentor.base.errors import StentorError
+from stentor.base.files import PathLike, check_output, home
+from stentor.base.progress import note
+from stentor.store.schema import APPLICATION_ID, TABLES, VERSION
+
+Mode = Literal["read", "write", "create", "erase"]
+
+PATIENCE_SECONDS = 600  # for another process's transaction
+_BUSY_SECONDS = 2  # SQLite cannot be interrupted while it waits, so it waits this long at a time
+
+_CAUSES = {
+    sqlite3.SQLITE_NOTADB: "it is not a Stentor store",
+    sqlite3.SQLITE_CORRUPT: "it is damaged",
+    sqlite3.SQLITE_FULL: "the disk is full; nothing was changed",
+    sqlite3.SQLITE_READONLY: "it is read-only; nothing was changed",
+    sqlite3.SQLITE_BUSY: "another process keeps it locked; nothing was changed",
+}
+
+
+def store_path(store: PathLike | None) -> Path:
+    return home() / "voices.db" if store is None else Path(store)
+
+
+def check_location(path: Path) -> None:
+    """Refuse a store that could not be made, before long work starts."""
+    if path.parent != home():
+        check_output(path)
+
+
+def is_created(path: Path) -> bool:
+    """An empty file counts as no store: that is what an interrupted first enrolment leaves."""
+    return path.is_dir() or (path.exists() and path.stat().st_size > 0)
+
+
+@contextmanager
+def transaction(path: Path, mode: Mode) -> Iterator[sqlite3.Connection]:
+    """Commit if the block succeeds. Otherwise, and after a crash, the file is as it was.
+
+    The journal is a rollback journal, deleted at each commit: so the store is one file, it can
+    be read from a read-only folder, and nothing that was erased lingers beside it. Deleted rows
+    are overwritten. To ``erase``, the file is then also rewritten, since SQLite can leave stale
+    copies of a row in the unused part of pages that it has rearranged.
+    """
+    missing = StentorError(f"there is no store at {path}; `stentor enroll` makes one")
+    if path.is_dir():
+        raise StentorError(f"{path} is a folder, not a store")
+    if mode == "create":
+        touch_privately(path)
+    elif not path.exists():
+        raise missing
+    address = f"{path.absolute().as_uri()}?mode=rw"  # which falls back to reading only
+    try:
+        connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)
+        with closing(connection):
+            for setting in ("foreign_keys = ON", "secure_delete = ON", "trusted_schema = OFF"):
+                connection.execute(f"PRAGMA {setting}")
+            _patiently(connection, "BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+            if not _is_store(connection, path):
+                if mode != "create":
+                    raise missing
+                _create_tables(connection)
+            yield connection
+            _patiently(connection, "COMMIT")
+            if mode == "erase":
+                _rewrite(connection, path)
+    except sqlite3.Error as error:
+        raise StentorError(f"cannot use the store {path}: {_cause(error)}") from error
+
+
+def _rewrite(connection: sqlite3.Connection, path: Path) -> None:
+    try:
+        _patiently(connection, "VACUUM")
+    except sqlite3.Error as error:
+        raise StentorError(
+            f"removed, but traces may remain in {path}, which could not be rewritten: {error}"
+        ) from error
+
+
+def touch_privately(path: Path) -> None:
+    try:
+        if path.parent == home():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not is_created(path):
+            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+            path.chmod(0o600)
+    except OSError as error:
+        raise StentorError(f"cannot create {path}: {error.strerror}") from error
+
+
+def _is_store(connection: sqlite3.Connection, path: Path) -> bool:
+    """False for an empty database. Any other file that this version cannot read is refused."""
+    (tables,) = _patiently(connection, "SELECT count(*) FROM sqlite_master").fetchone()
+    (application,) = connection.execute("PRAGMA application_id").fetchone()
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    # SQLite takes a file of one byte for an empty database.
+    if not (tables or application or version or path.stat().st_size):
+        return False
+    if application != APPLICATION_ID:
+        raise StentorError(f"cannot use the store {path}: {_CAUSES[sqlite3.SQLITE_NOTADB]}")
+    if version > VERSION:
+        raise StentorError(f"{path} was written by a newer Stentor; upgrade to read it")
+    return True
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {VERSION}")
+    for statement in TABLES:
+        connection.execute(statement)
+
+
+def _patiently(connection: sqlite3.Connection, statement: str) -> sqlite3.Cursor:
+    started, told = time.monotonic(), False
+    while True:
+        try:
+            return connection.execute(statement)
+        except sqlite3.OperationalError as error:
+            waited = time.monotonic() - started
+            if _code(error) != sqlite3.SQLITE_BUSY or waited > PATIENCE_SECONDS:
+                raise
+            if waited > 5 and not told:
+                note("waiting for another process to finish with the store")
+                told = True
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _cause(error: sqlite3.Error) -> str:
+    return _CAUSES.get(_code(error), str(error))

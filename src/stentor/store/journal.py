@@ -1,0 +1,117 @@
+"""A batch's finished voiceprints, kept so that an interrupted run can go on where it stopped."""
+
+import hashlib
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+import stentor
+from stentor.base.errors import Refusal, StentorError
+from stentor.base.files import PathLike
+from stentor.base.progress import note
+from stentor.corpus.recording import Recording
+from stentor.effort.estimate import Effort
+from stentor.scoring.voiceprint import Condition, Voiceprint
+from stentor.store.connection import is_created, touch_privately
+
+APPLICATION_ID = int.from_bytes(b"StJr")
+COMMIT_SECONDS = 1.0
+
+Extract = Callable[[Sequence[Recording]], Iterator[Voiceprint | Refusal]]
+
+
+def resumable(
+    extract: Extract, recordings: Sequence[Recording], journal: PathLike, recipe: str
+) -> Iterator[Voiceprint | Refusal]:
+    """Yield what `extract` would, but call it only for recordings that the journal lacks.
+
+    An entry counts only for the same file, unchanged, under the same `recipe` and version.
+    """
+    path = Path(journal)
+    keys = [_key(recording, recipe) for recording in recordings]
+    try:
+        with closing(_open(path)) as connection:
+            done = {key for (key,) in connection.execute("SELECT key FROM finished")}
+            missing = [r for r, key in zip(recordings, keys, strict=True) if key not in done]
+            if skipped := len(recordings) - len(missing):
+                note(f"{skipped} of {len(recordings)} recordings were finished before")
+            fresh, committed = extract(missing), time.monotonic()
+            try:
+                for key in keys:
+                    if key in done:
+                        query = "SELECT facts, views FROM finished WHERE key = ?"
+                        yield _unpack(*connection.execute(query, [key]).fetchone())
+                        continue
+                    result = next(fresh)
+                    if key and isinstance(result, Voiceprint):
+                        connection.execute(
+                            "REPLACE INTO finished VALUES (?, ?, ?)", [key, *_pack(result)]
+                        )
+                    if time.monotonic() > committed + COMMIT_SECONDS:
+                        connection.commit()
+                        committed = time.monotonic()
+                    yield result
+            finally:
+                connection.commit()
+    except sqlite3.Error as error:
+        raise StentorError(f"cannot use {path} to resume: {error}") from error
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    new = not is_created(path)
+    touch_privately(path)
+    connection = sqlite3.connect(path)
+    if new:
+        connection.executescript(
+            f"""BEGIN; PRAGMA application_id = {APPLICATION_ID};
+            CREATE TABLE finished (key BLOB PRIMARY KEY, facts TEXT, views BLOB); COMMIT"""
+        )
+    if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+        connection.close()
+        raise StentorError(f"cannot use {path} to resume: it is another kind of file")
+    return connection
+
+
+def _key(recording: Recording, recipe: str) -> bytes | None:
+    """None for samples in memory and for missing files, which are never journalled."""
+    try:
+        if recording.path is None:
+            return None
+        status = recording.path.stat()
+    except (OSError, ValueError):
+        return None
+    file = (str(recording.path.absolute()), status.st_size, status.st_mtime_ns)
+    facts = (
+        stentor.__version__,
+        recipe,
+        file,
+        recording.channel,
+        recording.spans,
+        recording.effort,
+    )
+    return hashlib.sha256(ascii(facts).encode()).digest()
+
+
+def _pack(voiceprint: Voiceprint) -> tuple[str, bytes]:
+    effort = asdict(voiceprint.effort)
+    facts = [
+        list(voiceprint.views),
+        voiceprint.condition,
+        voiceprint.seconds,
+        effort,
+        voiceprint.notes,
+    ]
+    return json.dumps(facts), np.array(list(voiceprint.views.values()), "<f4").tobytes()
+
+
+def _unpack(facts: str, packed: bytes) -> Voiceprint:
+    conditions, own, seconds, effort, notes = json.loads(facts)
+    rows = np.frombuffer(packed, "<f4").reshape(len(conditions), -1)
+    views = dict(zip(map(Condition, conditions), rows, strict=True))
+    return Voiceprint(views, Condition(own), seconds, Effort(**effort), tuple(notes))

@@ -1,0 +1,201 @@
+"""What the store holds, and the changes that can be made to it.
+
+Only voiceprints and their per-speaker averages are kept. What is learned from them is learned
+again on opening, so it can neither go stale nor outlive a removed speaker. The one exception
+is the site's few calibration numbers, which whoever changes the site's speakers must refit.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from stentor.base.errors import StentorError
+from stentor.corpus.names import check_distinct, name_key
+from stentor.scoring.profiles import Profiles, averages
+from stentor.scoring.voiceprint import Known, Voiceprint
+from stentor.store import schema
+from stentor.store.connection import Mode, transaction
+
+Kept = tuple[str, bytes, str | None]  # a speaker, a sound's digest, and its stated effort
+
+_JOINED = "speakers JOIN recordings ON recordings.speaker = speakers.id"
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A recording to keep. `digest` identifies its sound, and `flac` is None if that is not kept."""
+
+    known: Known
+    file: str
+    digest: bytes
+    flac: bytes | None
+
+
+class Sound(NamedTuple):
+    """What a recording in the store is, apart from its voiceprint."""
+
+    recording: int
+    digest: bytes
+    file: str
+    stated_effort: str | None
+    notes: str
+
+
+class Store:
+    """One transaction on a store. `enrolled=False` means the speakers of the calibration corpus."""
+
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path, self._run = path, connection.execute
+
+    def setting(self, name: str) -> Any:
+        row = self._run("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def put(self, name: str, value: object) -> None:
+        self._run("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])
+
+    def find(self, name: str, *, enrolled: bool = True) -> tuple[int, str] | None:
+        """The id and spelling of the speaker whose name is this one, but for case."""
+        query = "SELECT id, name FROM speakers WHERE enrolled = ? AND key = ?"
+        return self._run(query, [enrolled, name_key(name)]).fetchone()
+
+    def speaker_id(self, name: str) -> int:
+        found = self.find(name)
+        if found is None or found[1] != name:
+            hint = f"did you mean {found[1]}?" if found else "`stentor speakers list` shows who is"
+            raise StentorError(f"{name} is not enrolled; {hint}")
+        return found[0]
+
+    def holder(self, digest: bytes, *, enrolled: bool = True) -> tuple[str, int] | None:
+        """The speaker who has this sound already, and the recording's id."""
+        query = f"SELECT name, recordings.id FROM {_JOINED} WHERE digest = ? AND enrolled = ?"
+        return self._run(query, [digest, enrolled]).fetchone()
+
+    def kept(self, speaker: int) -> set[Kept]:
+        """The enrolments of this speaker that would add nothing."""
+        query = f"SELECT name, digest, effort, stated FROM {_JOINED} WHERE speakers.id = ?"
+        return {
+            (name, digest, label)
+            for name, digest, effort, stated in self._run(query, [speaker])
+            for label in (None, effort if stated else None)
+        }
+
+    def add(self, entry: Entry, *, enrolled: bool = True) -> int:
+        """Add a recording, and return its speaker's id. Call `refresh` after their last."""
+        known = entry.known
+        if found := self.find(known.speaker, enrolled=enrolled):
+            speaker = found[0]
+            check_distinct([found[1], known.speaker])
+            self._run(
+                "UPDATE speakers SET sex = coalesce(?, sex) WHERE id = ?", [known.sex, speaker]
+            )
+        else:
+            cells = [enrolled, known.speaker, name_key(known.speaker), known.sex]
+            speaker = self._insert("speakers", "enrolled, name, key, sex", cells)
+        # A file's name need not be valid Unicode, but SQLite's text must be.
+        file = entry.file.encode(errors="backslashreplace").decode()
+        labels = (speaker, file, entry.digest, known.session, known.text)
+        recording = self._insert(
+            "recordings",
+            f"speaker, file, digest, session, text, {schema.VOICEPRINT_COLUMNS}",
+            labels + schema.voiceprint_cells(known.voiceprint),
+        )
+        if entry.flac is not None:
+            self._insert("audio", "recording, flac", [recording, entry.flac])
+        return speaker
+
+    def refresh(self, speaker: int) -> None:
+        """Average one speaker's voiceprints again. Nobody else's are touched."""
+        self._run("DELETE FROM averages WHERE speaker = ?", [speaker])
+        for row in averages([known.voiceprint for _, known in self.recordings(speaker)]):
+            cells = [speaker, row.level, row.seconds, row.condition, schema.pack_views(row.views)]
+            self._insert("averages", "speaker, level, seconds, condition, views", cells)
+
+    def replace_voiceprint(self, recording: int, voiceprint: Voiceprint) -> int:
+        """Returns the speaker's id. Call `refresh` after their last."""
+        cells = schema.voiceprint_cells(voiceprint)
+        marks = ", ".join("?" * len(cells))
+        change = f"UPDATE recordings SET ({schema.VOICEPRINT_COLUMNS}) = ({marks}) WHERE id = ?"
+        self._run(change, [*cells, recording])
+        return self._run("SELECT speaker FROM recordings WHERE id = ?", [recording]).fetchone()[0]
+
+    def rename(self, speaker: int, name: str) -> None:
+        change = "UPDATE speakers SET name = ?, key = ? WHERE id = ?"
+        self._run(change, [name, name_key(name), speaker])
+
+    def remove(self, speaker: int) -> None:
+        self._run("DELETE FROM speakers WHERE id = ?", [speaker])
+
+    def remove_site(self) -> int:
+        return self._run("DELETE FROM speakers WHERE NOT enrolled").rowcount
+
+    def site_twins(self, speaker: int) -> list[int]:
+        """The calibration corpus's speakers who have this speaker's name or one of their sounds."""
+        query = f"""SELECT DISTINCT speakers.id FROM {_JOINED} WHERE NOT enrolled AND (
+            key = (SELECT key FROM speakers WHERE id = ?1)
+            OR digest IN (SELECT digest FROM recordings WHERE speaker = ?1))"""
+        return [twin for (twin,) in self._run(query, [speaker])]
+
+    def summaries(self) -> list[tuple[str, int, float, str]]:
+        """Each enrolled speaker's name, recordings, seconds and efforts, in order of name."""
+        query = f"""SELECT name, count(*), sum(seconds), group_concat(DISTINCT effort)
+            FROM {_JOINED} WHERE enrolled GROUP BY key ORDER BY key"""
+        return self._run(query).fetchall()
+
+    def recordings(self, speaker: int) -> list[tuple[str, Known]]:
+        """A speaker's files and voiceprints, in an order that does not depend on their arrival."""
+        query = f"""SELECT file, {schema.KNOWN_COLUMNS} FROM {_JOINED}
+            WHERE speakers.id = ? ORDER BY digest"""
+        return [(file, schema.known_from(row)) for file, *row in self._run(query, [speaker])]
+
+    def sample(self, limit: int, *, enrolled: bool) -> list[list[Known]]:
+        """The recordings of up to `limit` speakers, first of those who have both efforts."""
+        query = """SELECT id FROM speakers WHERE enrolled = ?
+            ORDER BY (SELECT count(*) FROM averages WHERE speaker = speakers.id) DESC, id LIMIT ?"""
+        chosen = self._run(query, [enrolled, limit]).fetchall()
+        speakers = [[known for _, known in self.recordings(speaker)] for (speaker,) in chosen]
+        return sorted(speakers, key=lambda own: own[0].speaker)
+
+    def profiles(self, names: Sequence[str] | None = None) -> tuple[list[str], Profiles]:
+        """The enrolled speakers' names and averages: everyone's, or those of `names`."""
+        query = """SELECT name, level, seconds, condition, views
+            FROM averages CROSS JOIN speakers ON speakers.id = speaker WHERE {} ORDER BY averages.id"""
+        if names is not None:
+            one = query.format("speaker = ?")
+            ids = [self.speaker_id(name) for name in names]
+            return schema.profiles_from(row for i in ids for row in self._run(one, [i]))
+        if not self._run("SELECT 1 FROM speakers WHERE enrolled LIMIT 1").fetchone():
+            raise StentorError(f"nobody is enrolled in {self.path}; `stentor enroll` adds people")
+        return schema.profiles_from(self._run(query.format("enrolled")))
+
+    def without_audio(self) -> list[str]:
+        """The speakers who have a recording whose audio was not kept."""
+        query = f"""SELECT DISTINCT name FROM {_JOINED}
+            WHERE recordings.id NOT IN (SELECT recording FROM audio) ORDER BY name"""
+        return [name for (name,) in self._run(query)]
+
+    def sounds(self) -> list[Sound]:
+        query = "SELECT id, digest, file, CASE WHEN stated THEN effort END, notes FROM recordings"
+        return [Sound(*row) for row in self._run(query)]
+
+    def flac(self, sound: Sound) -> bytes | None:
+        query = (
+            "SELECT flac FROM audio JOIN recordings ON id = recording WHERE id = ? AND digest = ?"
+        )
+        row = self._run(query, [sound.recording, sound.digest]).fetchone()
+        return row[0] if row else None
+
+    def _insert(self, table: str, columns: str, cells: Sequence[object]) -> int:
+        marks = ", ".join("?" * len(cells))
+        return self._run(f"INSERT INTO {table} ({columns}) VALUES ({marks})", cells).lastrowid or 0
+
+
+@contextmanager
+def open_store(path: Path, mode: Mode = "read") -> Iterator[Store]:
+    """All that is done inside the block is one transaction."""
+    with transaction(path, mode) as connection:
+        yield Store(path, connection)
