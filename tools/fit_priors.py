@@ -2,9 +2,10 @@
 
     python tools/fit_priors.py ../shared campplus
 
-The trials are the scoreboard's, on all three corpora and both channels, with three additions
-that widen the prior: stores of one and two speakers, questioned speech of about a second, and
-same-speaker scores lowered at random, as another day would lower them.
+The trials are the scoreboard's, on all three corpora and both channels, with additions that widen
+the prior: stores of one and two speakers, enrolments made over the bad channel too, questioned
+speech of about a second, and same-speaker scores lowered at random, as another day would
+lower them.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from scipy.optimize import minimize
 from stentor import Recording, RecordingError
 from stentor.audio.speech import load_speech, shorten
 from stentor.base.batch import map_ordered
+from stentor.effort.estimate import estimate_effort
 from stentor.engines.catalog import load_model
 from stentor.scoring.calibration import Bounds, Prior
 from stentor.scoring.matching import Matcher, Matches, compensator
@@ -56,15 +58,13 @@ def voiceprints(model, clips):
 
     def of(clip):
         speech = load_speech(Recording(clip.path))
-        heard = make_voiceprint(model.engine, speech, meeting=())
-        if clip.path.parent.name in ("phone", "noise"):
-            return None, heard, None
+        heard = make_voiceprint(model.engine, speech)
         try:
             part = shorten(speech, 0.6 + 0.3 * (len(speech.power) % 3))
             short = make_voiceprint(model.engine, part, meeting=())
         except RecordingError:
             short = None
-        return make_voiceprint(model.engine, speech, effort=clip.effort), heard, short
+        return replace(heard, effort=estimate_effort(speech, clip.effort)), heard, short
 
     return dict(zip((clip.path for clip in clips), map_ordered(of, clips), strict=True))
 
@@ -74,15 +74,25 @@ def stores(fold, setting, prints, through):
 
     def speakers(clips, with_sex=False):
         known = (Known(prints[c.path][0], c.speaker, c.sex if with_sex else None) for c in clips)
-        return list(by_speaker(item for item in known if item.voiceprint).values())
+        return list(by_speaker(known).values())
+
+    def singly(kind, enrolled):
+        for own in enrolled[::3] if len(enrolled) > 4 else enrolled:
+            yield kind, [own[:1] + own[-1:] * (setting == "own")], [], 1
 
     enrolled = speakers(fold.enrolled)
     yield "", enrolled, speakers(fold.site, True) if setting == "site" else [], 1
-    if setting != "site" and not through:
+    if setting == "site":
+        return
+    yield from singly(" of one", enrolled)
+    if through:
+        alike = speakers([replace(clip, path=clip.heard) for clip in fold.enrolled])
+        yield " alike", alike, [], 1
+        yield " half alike", alike[::2] + enrolled[1::2], [], 1
+        yield from singly(" of one alike", alike)
+    else:
         yield " short", enrolled, [], 2
         yield " of two", enrolled[:2], [], 1
-        for own in enrolled[:3]:
-            yield " of one", [own[:1] + own[-1:] * (setting == "own")], [], 1
 
 
 def gather_groups(model, shared, scoreboard, corpora):
@@ -106,7 +116,7 @@ def gather_groups(model, shared, scoreboard, corpora):
                         probe = prints[clip.path][which]
                         if probe and len(same_sex) and clip.effort != "raised":
                             label = f"{through or 'clean'} {setting}{kind}, {clip.effort}"
-                            weight = 0.4 if kind or through else 1.0
+                            weight = (0.4 if kind else 1.0) * (0.4 if through else 1.0)
                             ones = np.ones(len(same_sex))
                             rows.setdefault((corpus, label, weight), []).append(
                                 (
@@ -131,10 +141,10 @@ def fit(start, groups, fixed):
     random = np.random.default_rng(0)
     groups = [on_another_day(group, random) for group in groups]
     free = [field.name for field in fields(Prior) if field.name not in fixed]
-    steps = [abs(start.slope) if name == "slope" else 1.0 for name in free]
-    steps = np.where(
-        np.isin(free, ["floor", "rise", "uncentred", "pull", "channel"]), start.spread, steps
-    )
+    # Each constant is searched in a unit of its own size.
+    steps = np.array([1.0 if name.endswith(("_loss", "_power")) else start.spread for name in free])
+    steps[free.index("slope")] = start.slope
+    limits = [(0, 1) if name == "slope_power" else (None, None) for name in free]
 
     def prior_at(values):
         return replace(start, **dict(zip(free, (values * steps).tolist(), strict=True)))
@@ -150,15 +160,16 @@ def fit(start, groups, fixed):
         return total
 
     first = np.array([getattr(start, name) for name in free]) / steps
-    return prior_at(minimize(cost, first, method="L-BFGS-B", options={"eps": 1e-4}).x)
+    return prior_at(
+        minimize(
+            cost, first, method="L-BFGS-B", bounds=limits, options={"eps": 1e-4, "ftol": 1e-6}
+        ).x
+    )
 
 
 def in_family_units(prior, model):
     mean, unit = model.scale.get("mean", 0), model.scale.get("spread", 1)
-    lengths = {
-        n: getattr(prior, n) / unit for n in ("rise", "uncentred", "pull", "channel", "spread")
-    }
-    prior = replace(prior, slope=prior.slope * unit, floor=(prior.floor - mean) / unit, **lengths)
+    prior = prior.rescaled(-mean / unit, 1 / unit)
     return ", ".join(f"{f.name}={float(f'{getattr(prior, f.name):.3g}'):g}" for f in fields(Prior))
 
 
@@ -166,6 +177,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", type=Path, help="the folder with scoreboard.py and speech/")
     parser.add_argument("model")
+    parser.add_argument("--constants-only", action="store_true")
     args = parser.parse_args()
     model = load_model(args.model)
     scoreboard = runpy.run_path(str(args.shared / "scoreboard.py"))
@@ -175,6 +187,8 @@ def main():
     fixed = FIXED + NEURAL_FIXED * (model.family == "campplus")
     fitted = fit(prior_for(model), groups, fixed)
     print(f'"{model.family}": Prior({in_family_units(fitted, model)})')
+    if args.constants_only:
+        return
     print(f"{'':52}{'fitted on all':>16}{'corpus left out':>18}")
     for corpus in corpora:
         apart = fit(fitted, [group for group in groups if group.corpus != corpus], fixed)

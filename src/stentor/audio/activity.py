@@ -49,7 +49,7 @@ class Activity:
         return int(self.spoken.sum()) / FRAMES_PER_SECOND
 
 
-def find_activity(power: Floats) -> Activity:
+def find_activity(power: Floats, range_db: float = RANGE_DB) -> Activity:
     """Find the speech in `power_spectra`. Where there is none, no frame is flagged."""
     nothing = np.zeros(len(power), bool)
     none_found = Activity(nothing, nothing, nothing, -np.inf, 0.0)
@@ -63,7 +63,7 @@ def find_activity(power: Floats) -> Activity:
         return none_found
     peak = smooth[~tones].max()
     junk = tones | _clicks(energy, peak)
-    audible = ~junk & (smooth > peak - RANGE_DB)
+    audible = ~junk & (smooth > peak - range_db)
     if not audible.any():
         return none_found
 

@@ -1,4 +1,4 @@
-"""Fixed imitations of bad channels, so that a clean enrolment can meet a recording made over one."""
+"""Fixed imitations of bad channels, so that clean speech can meet speech that came over one."""
 
 from dataclasses import replace
 from functools import cache
@@ -31,12 +31,12 @@ def through_telephone(speech: Speech) -> Speech:
     return _heard_as(speech, resample(decoded, TELEPHONE_RATE, RATE))
 
 
-def in_noise(speech: Speech) -> Speech:
+def in_noise(speech: Speech, snr_db: float = NOISE_SNR_DB) -> Speech:
     """The same frames in pink noise, which begins where the speech does."""
     samples = speech.audio.samples * np.float32(speech.gain)
     start = round(speech.spans[0, 0] * RATE)
     noise = _pink_noise().take(np.arange(len(samples)) - start, mode="wrap")
-    return _heard_as(speech, mix_noise(samples, noise, NOISE_SNR_DB, speech.activity.spoken))
+    return _heard_as(speech, mix_noise(samples, noise, snr_db, speech.activity.spoken))
 
 
 def _heard_as(speech: Speech, samples: Floats) -> Speech:

@@ -1,12 +1,13 @@
 """Preparing a recording for recognition: find its speech, set its level, judge its quality."""
 
+import hashlib
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from stentor.audio.activity import Activity, find_activity
+from stentor.audio.activity import RANGE_DB, Activity, find_activity
 from stentor.audio.decode import Audio, decode_windows
 from stentor.audio.quality import Quality, bandwidth_hz, clipped_fraction
 from stentor.audio.spectrum import FRAME, FRAMES_PER_SECOND, HOP, RATE, power_spectra
@@ -55,6 +56,11 @@ class Speech:
         return _cut(self.audio.samples, self.activity.kept) * np.float32(self.gain)
 
     @cached_property
+    def digest(self) -> bytes:
+        """The same for the same decoded sound, whatever file it came in."""
+        return hashlib.sha256(self.audio.samples.tobytes()).digest()
+
+    @cached_property
     def quality(self) -> Quality:
         clipped = clipped_fraction(self.samples)
         return Quality(bandwidth_hz(self.power), self.activity.snr_db, clipped)
@@ -86,12 +92,14 @@ def load_speech(recording: Recording) -> Speech:
     return replace(speech, shortened=shortened or len(joined) > limit)
 
 
-def prepare(audio: Audio, *, min_seconds: float = MIN_SPEECH_SECONDS) -> Speech:
+def prepare(
+    audio: Audio, *, min_seconds: float = MIN_SPEECH_SECONDS, range_db: float = RANGE_DB
+) -> Speech:
     """Find the speech in audio at `RATE`. Raises `RecordingError` if there is too little."""
     peak = float(np.abs(audio.samples).max(initial=0))
     scale = 1 / peak if peak > 1e-20 else 1.0  # so that no gain can overflow or underflow
     power = power_spectra(audio.samples * np.float32(scale))
-    activity = find_activity(power)
+    activity = find_activity(power, range_db)
     if activity.seconds < min_seconds or not activity.spoken.any():
         found = min(activity.seconds, audio.seconds)
         if found or 0 < audio.seconds < min_seconds:

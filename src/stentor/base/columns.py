@@ -1,14 +1,15 @@
 """From a table's columns of text to arrays, quickly enough for millions of rows."""
 
+import csv
 import re
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TextIO, TypeVar
 
 import numpy as np
 
 from stentor.base.arrays import Floats, Ints
 from stentor.base.errors import StentorError
-from stentor.base.tables import UNKNOWN, Table
+from stentor.base.tables import UNKNOWN, Table, csv_cell, write_rows
 
 T = TypeVar("T")
 
@@ -82,3 +83,15 @@ def _check_decimal_mark(table: Table, name: str, marks: list[str]) -> None:
             f"{name} is {cells[rows[0]]!r}, where {unusual[0]!r} may mark decimals or thousands; "
             f"write decimals with {usual!r}, and no thousands separator",
         )
+
+
+def write_columns(file: TextIO, columns: Mapping[str, Sequence[object]]) -> None:
+    """As `write_rows`, for a long table: each distinct text is guarded only once."""
+    guarded = []
+    for column in columns.values():
+        if column and isinstance(column[0], str):
+            safe = {cell: csv_cell(cell) for cell in set(column)}
+            column = column if all(a is b for a, b in safe.items()) else [safe[c] for c in column]
+        guarded.append(column)
+    write_rows(file, [columns])
+    csv.writer(file, lineterminator="\n").writerows(zip(*guarded, strict=True))

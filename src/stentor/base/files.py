@@ -10,6 +10,7 @@ from stentor.base.errors import StentorError
 
 PathLike = str | os.PathLike[str]
 
+SQLITE_MAGIC = b"SQLite format 3\0"
 SHIPPED = Path(__file__).parent.parent / "data"  # the models in the wheel
 
 
@@ -33,7 +34,19 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, suffix: str
         raise StentorError(f"cannot write {target}: there is no folder {target.parent}")
     if target.exists() and any(Path(p).exists() and target.samefile(p) for p in inputs):
         raise StentorError(f"{target} is an input, and will not be overwritten")
+    if target.is_file():
+        with target.open("rb") as file:
+            if file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC:
+                raise StentorError(f"{target} is a store or database, and will not be overwritten")
     return target
+
+
+def check_outputs(paths: Iterable[PathLike | None], inputs: Iterable[PathLike] = ()) -> None:
+    """As `check_output`, for those of several outputs that are wanted. No two may be one file."""
+    read = list(inputs)
+    targets = [check_output(path, read).resolve() for path in paths if path is not None]
+    if len(set(targets)) < len(targets):
+        raise StentorError("two of the outputs have the same name")
 
 
 @contextmanager

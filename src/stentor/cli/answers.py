@@ -4,27 +4,20 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from stentor.base.errors import Refusal
-from stentor.base.wording import times
+from stentor.base.wording import evidence
 from stentor.cli.options import Format
 from stentor.cli.output import Record, as_record, print_results
 
 if TYPE_CHECKING:
     from stentor.recognition.results import Identification
 
-EVEN = 0.3  # a log10 ratio within this of 0 says next to nothing
-
+MEANING = '"100 to 1 for ana" means that the voice fits ana 100 times better than someone else.'
 BASES = {
     "prior": "The evidence rests on general experience alone; more speakers or `stentor "
     "calibrate` fit it to your recordings.",
     "enrolments": "The evidence rests on general experience and on the known speakers.",
     "site": "The evidence is calibrated on your own recordings.",
 }
-
-
-def evidence(name: str, log10_lr: float) -> str:
-    if abs(log10_lr) < EVEN:
-        return f"even for {name}"
-    return f"{times(log10_lr)} to 1 {'for' if log10_lr > 0 else 'against'} {name}"
 
 
 def legend(notes: Iterable[str]) -> list[str]:
@@ -59,8 +52,7 @@ def print_identifications(
 
     print_results(results, form, table_row=row, csv_rows=_candidate_rows)
     if bases:
-        meaning = '"100 to 1 for" a person: the voice fits them 100 times better than it fits someone else.'
-        print("", meaning, *(BASES[basis] for basis in bases), *legend(notes), sep="\n")
+        print("", MEANING, *(BASES[basis] for basis in bases), *legend(notes), sep="\n")
 
 
 def _candidate_rows(result: "Identification") -> Iterator[Record]:

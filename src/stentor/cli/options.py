@@ -106,12 +106,21 @@ def roster_from(among: list[str] | None) -> list[str] | None:
     return None if among is None else read_roster(among)
 
 
-def model_from(model: str | None, device: Device, store: Path | None) -> "ModelLike | None":
+def model_from(
+    model: str | None, device: Device, store: Path | None, *, storeless: bool = False
+) -> "ModelLike | None":
     """The model to pass on. A GPU needs it loaded here, from the store's choice if there is one."""
+    from stentor.engines.catalog import load_model
     from stentor.recognition.binding import model_for
     from stentor.store.connection import store_path
 
-    return model if device is Device.cpu else model_for(store_path(store), model, device)
+    if device is Device.cpu:
+        return model
+    return (
+        load_model(model, device=device)
+        if storeless
+        else model_for(store_path(store), model, device)
+    )
 
 
 def executor_from(

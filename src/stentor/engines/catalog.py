@@ -53,9 +53,9 @@ def load_model(model: ModelLike | None = None, *, device: str = "cpu") -> Model:
     """
     if isinstance(model, Model):
         return model
-    if model is None and (model := default_name()) == "builtin":
+    name = default_name() if model is None else os.fspath(model)
+    if model is None and name == "builtin":
         note("using the builtin model; `stentor models install campplus` gives a far better one")
-    name = os.fspath(model)
     if name == "campplus":
         return Model(name, campplus.CHECKPOINT_SHA256, name, campplus.load(device=device))
     path = BUILTIN_FILE if name == "builtin" else Path(name).absolute()
@@ -82,7 +82,7 @@ def _load_statistical(name: str, path: Path, digest: str) -> Model:
     }
     with open_model_file(path, *readers) as file:
         scale = {key: float(value) for key, value in file.settings.get("scale", {}).items()}
-        return Model(name, digest, file.kind, readers[file.kind](file), scale)  # type: ignore[operator]
+        return Model(name, digest, file.kind, readers[file.kind](file), scale)
 
 
 def default_name() -> str:
@@ -92,7 +92,9 @@ def default_name() -> str:
 def list_models() -> list[ModelStatus]:
     """The models that have a name, and which of them a new store would take."""
     return [
-        ModelStatus(name, name == "builtin" or campplus.is_installed(), name == default_name(), text)
+        ModelStatus(
+            name, name == "builtin" or campplus.is_installed(), name == default_name(), text
+        )
         for name, text in SUMMARIES.items()
     ]
 

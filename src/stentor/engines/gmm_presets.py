@@ -9,6 +9,7 @@ PRESETS: dict[str, GmmUbmSettings] = {
         mel_bands=24,
         high_hz=7_600,
         cepstra=19,
+        centroids=4,
         delta_order=0,
         remove_mean=False,
         relevance=16.0,

@@ -13,6 +13,7 @@ from stentor.audio.speech import Speech
 from stentor.base.arrays import Floats, unit
 from stentor.base.modelfile import ModelFile
 from stentor.engines.protocol import Engine
+from stentor.features.centroids import centroids
 from stentor.features.cepstra import cepstra, with_deltas
 from stentor.features.filterbank import log_mel, mel_matrix
 from stentor.stats.gmm import Gmm
@@ -26,14 +27,19 @@ class GmmUbmSettings:
     mel_bands: int = 40
     high_hz: float = 7_600
     cepstra: int = 31
+    centroids: int = 0
     delta_order: int = 0
     remove_mean: bool = False  # a short recording's mean is more voice than channel
     relevance: float = 4.0
 
     def features(self, speech: Speech) -> Floats:
-        """Return the frames that the mixtures model, shape (frames, size)."""
+        """Return the frames that the mixtures model, one for each row of `speech.power`."""
         filters = mel_matrix(self.mel_bands, high_hz=self.high_hz)
         static = cepstra(log_mel(speech.power, filters), self.cepstra)
+        if self.centroids:
+            static = np.hstack(
+                [static, centroids(speech.power, self.centroids, high_hz=self.high_hz)]
+            )
         if self.remove_mean:
             static = static - static.mean(axis=0)
         return with_deltas(static, self.delta_order)

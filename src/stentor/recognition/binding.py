@@ -6,8 +6,9 @@ from pathlib import Path
 from stentor.base.errors import StentorError
 from stentor.engines.catalog import Model, ModelLike, load_model
 from stentor.scoring.calibration import Correction
+from stentor.scoring.holdout import SiteTrials, hold_out, takes_of
 from stentor.scoring.scorer import MAX_SPEAKERS, Backend, Site
-from stentor.scoring.site import SiteTrials, fit_correction, hold_out, takes_of
+from stentor.scoring.site import fit_correction
 from stentor.store.connection import is_created
 from stentor.store.store import Store, open_store
 
@@ -62,12 +63,17 @@ def backend_of(store: Store, model: Model) -> Backend:
     return Backend(model, store.sample(MAX_SPEAKERS, enrolled=True), site)
 
 
-def refit_site(store: Store, model: Model) -> SiteTrials | None:
-    """Fit the site's correction to the speakers now in the store, and return its trials."""
+def refit_site(store: Store, model: Model, *, measured: bool = False) -> SiteTrials | None:
+    """Fit the site's correction to the speakers now in the store, and return its trials.
+
+    If they are to be `measured`, they are also scored by the bare prior, and with the enrolled.
+    """
     speakers = store.sample(MAX_SPEAKERS, enrolled=False)
     if not speakers:
         store.put("correction", None)
         return None
-    trials = hold_out(model, store.sample(MAX_SPEAKERS, enrolled=True), takes_of(speakers))
+    enrolled = store.sample(MAX_SPEAKERS, enrolled=True)
+    baselines = [Backend(model), Backend(model, enrolled)] if measured else []
+    trials = hold_out(model, enrolled, takes_of(speakers), baselines=baselines)
     store.put("correction", asdict(fit_correction(trials) if trials else Correction()))
     return trials

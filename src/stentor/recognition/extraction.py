@@ -1,6 +1,5 @@
 """From recordings to voiceprints, for every command."""
 
-import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -46,8 +45,7 @@ class Extractor:
         """What a store keeps of a labelled recording, or None if it is among those `kept`."""
         assert recording.speaker
         speech = load_speech(recording)
-        audio = speech.audio
-        digest = hashlib.sha256(audio.samples.tobytes()).digest()
+        audio, digest = speech.audio, speech.digest
         if (recording.speaker, digest, recording.effort) in kept:
             return None
         voiceprint = self.of_speech(speech, recording.effort)

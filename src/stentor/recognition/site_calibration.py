@@ -16,9 +16,10 @@ from stentor.engines.catalog import ModelLike
 from stentor.recognition.binding import backend_of, claim, model_for, refit_site
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.scoring.calibration import Bounds, circumstances
+from stentor.scoring.holdout import SiteTrials
 from stentor.scoring.metrics import Figures, measure
 from stentor.scoring.scorer import MAX_RECORDINGS, MAX_SPEAKERS
-from stentor.scoring.site import SiteTrials, cross_validated
+from stentor.scoring.site import cross_validated
 from stentor.store.connection import check_location, store_path
 from stentor.store.store import Entry, Store, open_store
 
@@ -72,7 +73,7 @@ def calibrate(
         check_speakers(len(set(speakers)))
         for speaker in sorted(set(speakers)):
             opened.refresh(speaker)
-        trials = refit_site(opened, loaded)
+        trials = refit_site(opened, loaded, measured=True)
         bounds = backend_of(opened, loaded).bounds
     if trials is None:
         note(
@@ -131,11 +132,13 @@ def _changes(trials: SiteTrials | None, bounds: Bounds) -> tuple[Change, ...]:
     if trials is None:
         return ()
     after, target = bounds.apply(cross_validated(trials)), trials.target
+    # The enrolled may be nothing like the corpus, which would make the gain look larger than it is.
+    before = min(trials.baselines.T, key=lambda ratios: measure(ratios, target).cllr)
     kind = circumstances(trials.matches).argmax(axis=1)
     subsets = {name: kind == number for number, name in enumerate(KINDS)}
     usable = {name: rows for name, rows in subsets.items() if len(set(target[rows])) == 2}
     shown = {"all": np.ones(len(target), bool)} | (usable if len(usable) > 1 else {})
     return tuple(
-        Change(name, measure(trials.before[rows], target[rows]), measure(after[rows], target[rows]))
+        Change(name, measure(before[rows], target[rows]), measure(after[rows], target[rows]))
         for name, rows in shown.items()
     )

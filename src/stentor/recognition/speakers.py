@@ -74,7 +74,7 @@ def _advice(name: str, voiceprints: Sequence[Voiceprint]) -> Iterator[str]:
         amount = "a few more seconds" if loud else "a few seconds"
         yield f"{amount} of {name} shouting, enrolled with --effort shouted"
     if 0 < calm < ENOUGH_CALM_SECONDS:
-        yield f"more normal speech: there are {calm:.0f} seconds, and {ENOUGH_CALM_SECONDS} are good"
+        yield f"more normal speech: {ENOUGH_CALM_SECONDS} seconds, where there are {calm:.0f}"
     if all(v.condition != Condition.CLEAN for v in voiceprints):
         yield "a recording made in a quiet place, and not over a telephone"
     if len(voiceprints) == 1:

@@ -6,7 +6,7 @@ ratio starts from a model's `Prior`, is widened by what a `Survey` of the store 
 site's `Correction`, and is finally held within `Bounds`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from stentor.scoring.survey import Survey
 # Past these log ratios (in nats), further evidence counts only logarithmically. Voices change
 # from day to day more than any corpus here shows, and far more often than two people's coincide.
 TAIL_AGAINST, TAIL_FOR = 3.0, 20.0
+UNDECIDED_SHARE, UNDECIDED_SLOPE = 0.4, 0.25
 SURVEY_PAIRS = 10  # this many pairs of speakers earn the survey half its say
 MIN_SLOPE_FACTOR = 0.2
 
@@ -26,11 +27,15 @@ MIN_SLOPE_FACTOR = 0.2
 class Prior:
     """A model's calibration before anything is known of the site.
 
-    ``slope`` is in nats per unit of score. The ratio is 1 at ``floor + rise * strength``, moved
-    by ``uncentred`` where no centre is known, by ``pull`` where the speaker is a large part of
-    it, and by ``channel``. Each ``_loss`` takes from the log of the strength. ``spread`` is the
-    widest that other speakers' scores scattered. ``pairs`` and ``targets`` say how many
-    different-speaker pairs and same-speaker cases the prior may stand in for.
+    ``slope`` is in nats per unit of score, and each ``_loss`` takes from the log of the strength.
+    The ratio is 1 at the score ``floor + rise * strength``, moved by:
+
+    - ``uncentred`` where no centre is known, and ``pull`` where the speaker is much of it;
+    - ``channel`` where one side came over a bad one;
+    - ``shared`` where both did, and ``shared_uncentred`` more where no centre is known.
+
+    ``spread`` is the widest that other speakers' scores scattered. ``pairs`` and ``targets`` say
+    how many different-speaker pairs and same-speaker cases the prior may stand in for.
     """
 
     slope: float
@@ -40,6 +45,8 @@ class Prior:
     uncentred: float
     pull: float
     channel: float
+    shared: float
+    shared_uncentred: float
     gap_loss: float
     shortness_loss: float
     channel_loss: float
@@ -58,14 +65,24 @@ class Prior:
             - self.channel_loss * matches.degraded
             - self.loudness_loss * matches.loudness
         )
-        pulled = -self.pull / (speakers + CENTRE_SPEAKERS)
-        offset = np.where(speakers < MIN_SPEAKERS, self.uncentred, pulled).astype(np.float32)
+        alone = np.asarray(speakers < MIN_SPEAKERS, np.float32)
+        offset = alone * self.uncentred - (1 - alone) * self.pull / (speakers + CENTRE_SPEAKERS)
+        offset = offset + (self.shared + alone * self.shared_uncentred) * matches.shared
         excess = matches.score - self.floor - offset - self.channel * matches.degraded
-        linear = (
-            self.slope * strength**self.slope_power * (excess / widening - self.rise * strength)
-        )
+        excess = excess / widening - self.rise * strength
+        # Without a centre, a middling score may be another voice in the same room, or the same
+        # voice in another room. So it says little, until it is too low for either.
+        undecided = alone * UNDECIDED_SHARE * max(self.uncentred, 0)
+        excess = np.maximum(excess, np.minimum(UNDECIDED_SLOPE * excess, excess + undecided))
+        linear = self.slope * strength**self.slope_power * excess
         tail = np.where(linear < 0, np.float32(-TAIL_AGAINST), np.float32(TAIL_FOR))
         return tail * np.log1p(linear / tail)
+
+    def rescaled(self, mean: float, unit: float) -> "Prior":
+        """The same prior for scores that are `unit` times as large, plus `mean`."""
+        lengths = ("rise", "uncentred", "pull", "channel", "shared", "shared_uncentred", "spread")
+        scaled = {name: getattr(self, name) * unit for name in lengths}
+        return replace(self, slope=self.slope / unit, floor=mean + self.floor * unit, **scaled)
 
     def widening(self, survey: Survey) -> float:
         """How much more alike this store's speakers can be than the prior allows for."""
@@ -114,4 +131,5 @@ def circumstances(matches: Matches) -> Floats:
     The three sum to one, so a site that has shown one kind changes little for the others.
     """
     gap = np.minimum(matches.gap / 0.6, 1)
-    return np.column_stack([(1 - gap) * (1 - matches.degraded), gap, (1 - gap) * matches.degraded])
+    channel = matches.degraded + matches.shared
+    return np.column_stack([(1 - gap) * (1 - channel), gap, (1 - gap) * channel])

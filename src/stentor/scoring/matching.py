@@ -27,8 +27,9 @@ class Matches:
     """Trials, as arrays of one length.
 
     `gap` is the effort that the speaker's recordings do not cover, and `loudness` the effort
-    that they do. `shortness` grows as either side's speech gets shorter, and `degraded` is the
-    `SEVERITY` of the condition in which the two meet.
+    that they do. `shortness` grows as either side's speech gets shorter. The
+    `SEVERITY` of the condition in which the two meet is `shared` if both were recorded in it,
+    which makes any two voices more alike, and `degraded` if only one was.
     """
 
     score: Floats
@@ -36,6 +37,7 @@ class Matches:
     loudness: Floats
     shortness: Floats
     degraded: Floats
+    shared: Floats
 
     def __getitem__(self, chosen: Flags | Ints) -> "Matches":
         return Matches(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -82,8 +84,8 @@ class Matcher:
         level = self._level(probe)
         # The 2009 paper switches between a speaker's two models; here they are blended.
         weight = ((level - low) / (high - low + 1e-6)).clip(0, 1) * (calm != loud)
-        meeting = np.maximum(profiles.condition, probe.condition)
-        meeting = np.where(weight < 0.5, meeting[calm], meeting[loud])
+        own = profiles.condition[np.where(weight < 0.5, calm, loud)]
+        meeting = np.maximum(own, probe.condition)
 
         score = np.zeros(len(calm), np.float32)
         for condition in {max(probe.condition, other) for other in profiles.conditions}:
@@ -98,7 +100,8 @@ class Matcher:
             gap=np.maximum(np.abs(heard - np.clip(heard, low, high)) - LEVEL_TOLERANCE, 0),
             loudness=np.clip(level, low, high).clip(0, 1),
             shortness=probe.seconds**-1.5 + seconds**-1.5,
-            degraded=SEVERITY[meeting],
+            degraded=SEVERITY[meeting] * (own != probe.condition),
+            shared=SEVERITY[meeting] * (own == probe.condition),
         )
 
     def _level(self, probe: Voiceprint) -> float:

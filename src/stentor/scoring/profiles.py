@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from stentor.base.arrays import Floats, Ints
+from stentor.base.arrays import Flags, Floats, Ints
 from stentor.scoring.voiceprint import Condition, Known, Voiceprint
 
 LOUD_LEVEL = 0.5
@@ -87,7 +87,7 @@ class Profiles:
 
     @cached_property
     def conditions(self) -> frozenset[Condition]:
-        return frozenset(map(Condition, np.flatnonzero(np.bincount(self.condition))))
+        return frozenset(map(Condition, np.flatnonzero(np.bincount(self.condition)).tolist()))
 
 
 def is_female(recordings: Sequence[Known]) -> bool:
@@ -102,6 +102,11 @@ def is_female(recordings: Sequence[Known]) -> bool:
         e.pitch_hz / 1.6 for e in efforts
     ]
     return sorted(calm)[len(calm) // 2] > FEMALE_PITCH_HZ
+
+
+def deal(female: Flags, folds: int) -> Ints:
+    """Give each speaker a fold, with the sexes spread evenly."""
+    return np.argsort(np.argsort(female, kind="stable")) % folds
 
 
 def by_speaker(known: Iterable[Known]) -> dict[str, list[Known]]:

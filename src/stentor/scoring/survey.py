@@ -7,7 +7,7 @@ import numpy as np
 
 from stentor.engines.protocol import Engine
 from stentor.scoring.matching import compensator
-from stentor.scoring.profiles import is_female, profiles_of
+from stentor.scoring.profiles import deal, is_female, profiles_of
 from stentor.scoring.voiceprint import Condition, Known
 
 FOLDS = 4
@@ -40,14 +40,16 @@ def survey(engine: Engine, speakers: Sequence[Sequence[Known]]) -> Survey:
     speakers, female = speakers[::step], female[::step]
     profiles = profiles_of(speakers)
     rows = profiles.views[profiles.calmest, Condition.CLEAN]
-    fold = np.argsort(np.argsort(female, kind="stable")) % FOLDS
+    fold = deal(female, FOLDS)
     scores = []
     for held_out in np.unique(fold):
         known = fold != held_out
-        learned = compensator([speakers[i] for i in np.flatnonzero(known)])(Condition.CLEAN)
+        learned = compensator([speakers[i] for i in np.flatnonzero(known).tolist()])(
+            Condition.CLEAN
+        )
         strangers = [
             (i, item.voiceprint)
-            for i in np.flatnonzero(~known)
+            for i in np.flatnonzero(~known).tolist()
             for item in sorted(speakers[i], key=_calmness)[:PROBES_PER_SPEAKER]
         ]
         vectors = np.array([v.views[Condition.CLEAN] for _, v in strangers])

@@ -33,7 +33,7 @@ def store_path(store: PathLike | None) -> Path:
 
 def check_location(path: Path) -> None:
     """Refuse a store that could not be made, before long work starts."""
-    if path.parent != home():
+    if path.parent != home() and not path.exists():
         check_output(path)
 
 

@@ -27,7 +27,7 @@ _JOINED = "speakers JOIN recordings ON recordings.speaker = speakers.id"
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A recording to keep. `digest` identifies its sound, and `flac` is None if that is not kept."""
+    """A recording to keep. `digest` identifies its sound, and `flac` is that, if it is kept."""
 
     known: Known
     file: str
@@ -163,7 +163,8 @@ class Store:
     def profiles(self, names: Sequence[str] | None = None) -> tuple[list[str], Profiles]:
         """The enrolled speakers' names and averages: everyone's, or those of `names`."""
         query = """SELECT name, level, seconds, condition, views
-            FROM averages CROSS JOIN speakers ON speakers.id = speaker WHERE {} ORDER BY averages.id"""
+            FROM averages CROSS JOIN speakers ON speakers.id = speaker
+            WHERE {} ORDER BY averages.id"""
         if names is not None:
             one = query.format("speaker = ?")
             ids = [self.speaker_id(name) for name in names]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from stentor.recognition.site_calibration import Change
 
 CAPTION = """Each speaker was tested with a calibration that had not seen them. Lower is better.
-EER is the error rate at which misses equal false alarms. A Cllr of 1 is as good as saying nothing."""
+EER is the rate at which misses equal false alarms. A Cllr of 1 is as good as saying nothing."""
 
 
 @app.command()

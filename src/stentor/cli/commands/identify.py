@@ -39,9 +39,7 @@ def identify(
             store,
             known=known,
             among=o.roster_from(among),
-            model=stentor.load_model(model, device=device)
-            if known
-            else o.model_from(model, device, store),
+            model=o.model_from(model, device, store, storeless=bool(known)),
             prior=prior,
             confidence=confidence,
             executor=executor,

@@ -1,0 +1,119 @@
+"""``compare``."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Exit, Option
+
+import stentor
+from stentor.base.errors import Refusal, StentorError
+from stentor.base.progress import log
+from stentor.cli import options as o
+from stentor.cli.answers import legend
+from stentor.cli.groups import app
+from stentor.cli.output import print_results
+from stentor.cli.scoped import Named, ScopedCommand
+from stentor.cli.terminal import printable
+
+if TYPE_CHECKING:
+    from stentor.corpus.recording import Recording
+    from stentor.recognition.casework.statement import Statement
+
+Many = list[str] | None
+
+
+@app.command(cls=ScopedCommand)
+def compare(
+    context: Context,
+    known: Annotated[list[str], Argument(metavar="KNOWN...", help="Recordings of one person.")],
+    questioned: Annotated[
+        list[str], Option(metavar="AUDIO...", help="The recordings in question.")
+    ],
+    population: Annotated[
+        Path | None, Option(metavar="CORPUS", help="Calibrate and validate on these people.")
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="OUT.html", help="Write a report.")] = None,
+    export: Annotated[Path | None, Option(metavar="FOLDER", help="Write the speech used.")] = None,
+    channel: Annotated[Many, Option(metavar="N", help="* The channel, counting from 1.")] = None,
+    time: Annotated[Many, Option(metavar="RANGES", help="* Such as 10-25.5,1:10-1:30.")] = None,
+    labels: Annotated[Many, Option(metavar="FILE", help="* A TextGrid or RTTM file.")] = None,
+    label: Annotated[Many, Option(metavar="TEXT", help="* The label to take from it.")] = None,
+    effort: Annotated[
+        Many, Option(metavar="E", help="* The effort, if not to be detected.")
+    ] = None,
+    one_talker: o.OneTalkerOption = False,
+    model: o.ModelOption = None,
+    form: o.FormatOption = o.Format.table,
+    workers: o.WorkersOption = None,
+    device: o.DeviceOption = o.Device.cpu,
+) -> None:
+    """Weigh questioned recordings against a known voice, with a report.
+
+    An option marked * applies to the recording just before it, or to all if it comes first.
+    """
+    from stentor.base.files import check_outputs
+    from stentor.corpus.inputs import corpus_files
+
+    named: list[Named] = context.meta["named"]
+    sides = [[r for n in named if n.questioned == side for r in _chosen(n)] for side in (0, 1)]
+    if not sides[0]:
+        raise StentorError("name the known recordings first, and the others after --questioned")
+    lists = [n.options["labels"] for n in named if "labels" in n.options] + [population or ""]
+    check_outputs([report], corpus_files(filter(None, lists), [*sides[0], *sides[1]]))
+    with o.executor_from(workers) as executor:
+        comparison = stentor.compare(
+            sides[0],
+            sides[1],
+            population=population,
+            model=stentor.load_model(model, device=device),
+            one_talker=one_talker,
+            executor=executor,
+        )
+    for refusal in comparison.unused:
+        log.error("%s: %s", refusal.file, refusal.error)
+    said = [
+        f if isinstance(f, Refusal) else stentor.state(comparison, f) for f in comparison.findings
+    ]
+    if report and comparison.questioned:
+        stentor.write_comparison_report(comparison, report)
+    if export:
+        comparison.export(export)
+    if form is not o.Format.table:
+        print_results(said, form)
+        return
+    for each in said:
+        if isinstance(each, Refusal):
+            log.error("%s: %s", each.file, each.error)
+        else:
+            print(*map(printable, _lines(each)), sep="\n")
+    if not comparison.questioned:
+        raise Exit(2)
+
+
+def _chosen(named: Named) -> Iterator["Recording"]:
+    from dataclasses import replace
+
+    from stentor.corpus.reader import gather
+    from stentor.corpus.selection import parse_times
+
+    options = named.options
+    if ("labels" in options) != ("label" in options) or {"labels", "time"} <= options.keys():
+        raise StentorError(f"{named.path}: give --labels with --label, or else --time")
+    channel = options.get("channel")
+    if channel is not None and not (channel.isdecimal() and len(channel) < 4):
+        raise StentorError(f"the channel is {channel!r}; give a number from 1")
+    spans = parse_times(options["time"]) if "time" in options else ()
+    for found in gather(named.path, channel=None if channel is None else int(channel)):
+        recording = replace(found, spans=spans, effort=options.get("effort"))
+        if "labels" in options:
+            recording = stentor.select_label(recording, options["labels"], options["label"])
+        yield recording
+
+
+def _lines(said: "Statement") -> Iterator[str]:
+    yield f"{said.file} ({said.speech_seconds:.1f} s of {said.effort} speech; model {said.model})"
+    yield f"  {said.conclusion}"
+    if said.strength:
+        yield f"  That is {said.strength}. In validation, Cllr was {said.cllr:.2f}."
+    yield from (f"  {line}" for line in (*said.warnings, *legend(said.notes)))

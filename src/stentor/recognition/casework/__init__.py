@@ -1,0 +1,1 @@
+"""Comparing a questioned recording with a known voice, for a case file."""

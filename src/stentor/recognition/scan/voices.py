@@ -1,0 +1,66 @@
+"""Grouping pieces into voices, without knowing whose they are or how many."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stentor.base.arrays import Floats, Ints
+from stentor.engines.catalog import Model
+from stentor.recognition.scan.listening import Piece
+from stentor.recognition.scan.smoothing import change_chances, smooth
+from stentor.scoring.priors import prior_for
+
+BLOCK_PIECES = 500
+CARRIED_VOICES = 300  # from one block to the next, the largest first
+MIN_VOICE_SECONDS = 2.5  # a smaller group is more likely a stray piece than a person
+SHORTNESS = 2.4  # of the trial whose even score parts two voices
+SHARPNESS = 0.5  # of the prior's slope, since a voice's pieces are not independent
+
+
+def group_voices(model: Model, pieces: Sequence[Piece]) -> Ints:
+    """Number each piece's voice.
+
+    Groups merge while the mean score between their pieces is that of one speaker. Each piece
+    then goes to the voice that fits it and its neighbours best.
+    """
+    prior = prior_for(model)
+    threshold = (
+        prior.floor + prior.uncentred + prior.rise * np.exp(-prior.shortness_loss * SHORTNESS)
+    )
+    blocks = [pieces[start : start + BLOCK_PIECES] for start in range(0, len(pieces), BLOCK_PIECES)]
+    sums, seconds = np.empty((0, model.engine.size), np.float32), np.empty(0, np.float32)
+    for block in blocks:
+        carried = np.argsort(-seconds)[:CARRIED_VOICES]
+        lengths = np.array([piece.voiceprint.seconds for piece in block], np.float32)
+        sums = np.vstack([sums[carried], _vectors(block) * lengths[:, None]])
+        sums, seconds = _merge(model, sums, np.append(seconds[carried], lengths), threshold)
+    large = seconds >= min(MIN_VOICE_SECONDS, seconds.max())
+    means, even = sums[large] / seconds[large, None], np.full(large.sum(), 1 / large.sum())
+    voices = []
+    for block in blocks:
+        scores = model.engine.similarity(_vectors(block), means).astype(float)
+        ratios = np.exp(SHARPNESS * prior.slope * (scores - scores.max(axis=1, keepdims=True)))
+        voices.append(smooth(ratios, even, change_chances(block)).argmax(axis=1))
+    return np.concatenate(voices)
+
+
+def _vectors(pieces: Sequence[Piece]) -> Floats:
+    return np.array([piece.voiceprint.views[piece.voiceprint.condition] for piece in pieces])
+
+
+def _merge(model: Model, sums: Floats, seconds: Floats, threshold: float) -> tuple[Floats, Floats]:
+    """Average-linkage clustering. The score between two plain means is their mean score."""
+    means = sums / seconds[:, None]
+    scores = model.engine.similarity(means, means)
+    np.fill_diagonal(scores, -np.inf)
+    alive = np.ones(len(sums), bool)
+    while True:
+        kept, gone = np.unravel_index(scores.argmax(), scores.shape)
+        if scores[kept, gone] < threshold:
+            return sums[alive], seconds[alive]
+        sums[kept] += sums[gone]
+        total = seconds[kept] + seconds[gone]
+        merged = (seconds[kept] * scores[kept] + seconds[gone] * scores[gone]) / total
+        seconds[kept], alive[gone] = total, False
+        scores[kept] = scores[:, kept] = merged
+        scores[gone] = scores[:, gone] = -np.inf

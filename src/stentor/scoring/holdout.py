@@ -1,0 +1,131 @@
+"""Trials among a site's labelled speakers, each scored by a backend that has not seen them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stentor.base.arrays import Flags, Floats, Ints
+from stentor.base.progress import track
+from stentor.engines.catalog import Model
+from stentor.scoring.calibration import Correction
+from stentor.scoring.matching import Matches
+from stentor.scoring.profiles import LOUD_LEVEL, deal, is_female, profiles_of
+from stentor.scoring.scorer import Backend, Scorer, Site, capped
+from stentor.scoring.voiceprint import Known, Voiceprint
+
+FOLDS = 5
+OTHERS_PER_PROBE = 40
+
+# From some recordings of a speaker, the sets of them to enrol.
+Enrolments = Callable[[list[Known]], list[list[Known]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """One recording as a known voice, and as a questioned one if it can play that part."""
+
+    known: Known
+    probe: Voiceprint | None
+
+
+@dataclass(frozen=True, eq=False)
+class SiteTrials:
+    """Same-sex trials, with each side's speaker by number.
+
+    `uncorrected` holds natural-log ratios. `baselines` (trials, backends) holds the log10 ratios
+    that other backends gave. `fold` is by speaker.
+    """
+
+    matches: Matches
+    uncorrected: Floats
+    baselines: Floats
+    known: Ints
+    questioned: Ints
+    fold: Ints
+
+    @property
+    def target(self) -> Flags:
+        return self.known == self.questioned
+
+
+@dataclass(frozen=True, eq=False)
+class _Side:
+    """A known voice, and the takes of its `occasion`, which are never tried against it."""
+
+    speaker: int
+    recordings: list[Known]
+    occasion: Sequence[Take]
+
+
+def takes_of(speakers: Sequence[Sequence[Known]]) -> list[list[Take]]:
+    """Let every recording play both parts."""
+    return [[Take(item, item.voiceprint) for item in capped(own)] for own in speakers]
+
+
+def calm_and_whole(recordings: list[Known]) -> list[list[Known]]:
+    """Enrol calmly, and again with the loud speech too, since a store holds both kinds."""
+    calm = [item for item in recordings if item.voiceprint.effort.level < LOUD_LEVEL]
+    return [calm, recordings] if len(calm) < len(recordings) else [calm]
+
+
+def hold_out(
+    model: Model,
+    enrolled: Sequence[Sequence[Known]],
+    speakers: Sequence[Sequence[Take]],
+    *,
+    enrolments: Enrolments = calm_and_whole,
+    baselines: Sequence[Backend] = (),
+) -> SiteTrials | None:
+    """Score each speaker against themselves and others. None unless both kinds of trial arise."""
+    recordings = [[take.known for take in own] for own in speakers]
+    female = np.array([is_female(own) for own in recordings])
+    fold = deal(female, FOLDS)
+    sides = [side for i, own in enumerate(speakers) for side in _sides(i, own, enrolments)]
+    if not sides:
+        return None
+    owner = np.array([side.speaker for side in sides])
+    profiles = profiles_of(side.recordings for side in sides)
+    rivals = [Scorer(backend, profiles) for backend in baselines]
+    random = np.random.default_rng(0)
+    parts = []
+    for held_out in track(np.unique(fold), "Cross-validating", len(np.unique(fold))):
+        rest = [own for own, place in zip(recordings, fold, strict=True) if place != held_out]
+        scorer = Scorer(Backend(model, enrolled, Site(rest, Correction())), profiles)
+        for i in np.flatnonzero(fold == held_out).tolist():
+            others = np.flatnonzero((owner != i) & (female[owner] == female[i]))
+            for take in speakers[i]:
+                own = [s for s in np.flatnonzero(owner == i) if take not in sides[s].occasion]
+                among = np.array([*own, *random.permutation(others)[:OTHERS_PER_PROBE]], int)
+                if take.probe and len(among):
+                    matches = scorer.match(take.probe, among)
+                    ratios = [rival.score(take.probe, among)[1] for rival in rivals]
+                    columns = np.reshape(ratios, (len(rivals), len(among))).T
+                    pairs = owner[among], np.full(len(among), i)
+                    parts.append((matches, scorer.backend.uncorrected(matches), columns, *pairs))
+    if not parts:
+        return None
+    found, *rest_of = zip(*parts, strict=True)
+    uncorrected, others_ratios, known, questioned = map(np.concatenate, rest_of)
+    trials = SiteTrials(Matches.join(found), uncorrected, others_ratios, known, questioned, fold)
+    return trials if 0 < trials.target.sum() < len(trials.target) else None
+
+
+def _sides(speaker: int, takes: Sequence[Take], enrolments: Enrolments) -> Iterator[_Side]:
+    for half in _halves(takes):
+        for recordings in filter(None, enrolments([take.known for take in half])):
+            yield _Side(speaker, recordings, half)
+
+
+def _halves(takes: Sequence[Take]) -> list[Sequence[Take]]:
+    """Part takes by session where that is known, else by sentence, else one by one.
+
+    Beside takes of known sessions, those of unknown ones count as one more session.
+    """
+    keys: list[object] = [take.known.session for take in takes]
+    if not any(keys):
+        keys = [take.known.text for take in takes]
+        if not all(keys) or len(set(keys)) < 2:
+            keys = list(range(len(takes)))
+    side = {key: number % 2 for number, key in enumerate(dict.fromkeys(keys))}
+    return [[t for t, key in zip(takes, keys, strict=True) if side[key] == h] for h in (0, 1)]
