@@ -8,6 +8,7 @@ import pytest
 from support import RATE, SEXES, TEXTS, clip, samples
 
 from stentor import Recording, Samples, StentorError
+from stentor.audio.degrade import through_telephone
 from stentor.audio.speech import load_speech
 from stentor.base.arrays import unit
 from stentor.base.batch import local_pool
@@ -58,6 +59,16 @@ def test_the_papers_front_end_with_a_ubm_per_sex():
 def test_a_corpus_too_large_for_memory_is_sampled_and_then_read_again(monkeypatch):
     monkeypatch.setattr(ivector, "MAX_SEGMENTS", 24)
     assert_recognises(fit_ivector(CORPUS, SHORT))
+
+
+def test_telephone_copies_teach_the_model_that_channel(engine):
+    taught = fit_ivector(CORPUS, replace(SHORT, telephone_copies=True))
+    calls = [through_telephone(load_speech(Recording(clip(voice, "smoke")))) for voice in SEXES]
+
+    def agreement(model):
+        return np.sum(voiceprints(model, "smoke") * [model.embed(call) for call in calls]) / 3
+
+    assert agreement(taught) > max(agreement(engine), 0.8)
 
 
 def test_the_number_of_workers_changes_nothing(engine):

@@ -25,7 +25,8 @@ class IVectorSettings:
     """A size of None is chosen to suit the amount of training data.
 
     With `per_sex`, each sex trains half of the UBM's components. With `all_frames`, pauses are
-    kept. Training cuts recordings into pieces of about `segment_seconds`.
+    kept. Training cuts recordings into pieces of about `segment_seconds`. With
+    `telephone_copies` it also hears half of them over a telephone, and learns to discount that.
     """
 
     components: int | None = None
@@ -38,6 +39,7 @@ class IVectorSettings:
     all_frames: bool = False
     remove_mean: bool = False
     segment_seconds: float = 2.0
+    telephone_copies: bool = False
     iterations: int = 8
 
     def __post_init__(self) -> None:

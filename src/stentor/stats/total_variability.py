@@ -7,6 +7,7 @@ deviations, which takes the covariances out of every formula.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from itertools import chain
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from stentor.base.progress import track
 from stentor.stats.gmm import Gmm, Mapper, Statistics
 
 _VALUES_AT_ONCE = 4_000_000  # of posterior covariances, in one batch
+_SUMS_AT_ONCE = 200_000_000  # values in the results of all tasks under way, however many workers
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,9 @@ def em_step(
     The likelihood is per recording, over that of T = 0. The prior is re-estimated too, and
     folded back into T (minimum divergence), which makes EM settle in a few steps.
     """
-    parts = iter(mapper(partial(_expectations, model), blocks))
+    wave = max(_SUMS_AT_ONCE // (model.matrix.size + model._products.size), 2)
+    waves = (blocks[start : start + wave] for start in range(0, len(blocks), wave))
+    parts = chain.from_iterable(mapper(partial(_expectations, model), each) for each in waves)
     totals = next(parts)
     for part in parts:
         for total, value in zip(totals, part, strict=True):

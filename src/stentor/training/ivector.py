@@ -12,7 +12,8 @@ from functools import partial
 
 import numpy as np
 
-from stentor.audio.speech import load_speech
+from stentor.audio.degrade import through_telephone
+from stentor.audio.speech import Speech, load_speech
 from stentor.base.arrays import Floats, unit
 from stentor.base.batch import map_ordered
 from stentor.base.errors import StentorError
@@ -100,7 +101,15 @@ def _check_labels(recordings: Sequence[Recording], settings: IVectorSettings) ->
 
 
 def _segments_of(settings: IVectorSettings, recording: Recording) -> list[Floats]:
-    frames = settings.features(load_speech(recording))
+    speech = load_speech(recording)
+    segments = _cut(settings, speech)
+    if settings.telephone_copies:
+        segments += _cut(settings, through_telephone(speech))[::2]
+    return segments
+
+
+def _cut(settings: IVectorSettings, speech: Speech) -> list[Floats]:
+    frames = settings.features(speech)
     pieces = round(len(frames) * HOP_SECONDS / settings.segment_seconds)
     return [piece.copy() for piece in np.array_split(frames, min(max(pieces, 1), len(frames)))]
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -120,7 +121,7 @@ def map_pairs(
     function: Callable[[Speech, Speech], R], pairs: Sequence[Pair], executor: Executor | None
 ) -> Iterator[tuple[Pair, R]]:
     """As `map_usable`, for a function of both sides' speech. A bad recording loses its pairs."""
-    results = map_ordered(partial(_attempt, function), pairs, executor)
+    results = map_ordered(partial(_attempt, function, str(Path.cwd())), pairs, executor)
     refused = set()
     for pair, result in zip(pairs, track(results, "Matching pairs", len(pairs)), strict=True):
         if not isinstance(result, Refusal):
@@ -130,11 +131,12 @@ def map_pairs(
             log.error("%s: %s", result.file, result.error)
 
 
-def _attempt(function: Callable[[Speech, Speech], R], pair: Pair) -> R | Refusal:
+def _attempt(function: Callable[[Speech, Speech], R], here: str, pair: Pair) -> R | Refusal:
+    """`here` is the caller's working folder, which a worker may not share."""
     loaded = []
     for recording in pair:
         try:
-            loaded.append(load_speech(recording))
+            loaded.append(load_speech(replace(recording, folder=recording.folder or here)))
         except RecordingError as error:
             return Refusal(recording.name, str(error))
     try:

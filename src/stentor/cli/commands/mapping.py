@@ -18,6 +18,7 @@ from stentor.cli.options import (
     FormatOption,
     FromOption,
     OutputOption,
+    SchedulerOption,
     SeedOption,
     WorkersOption,
     executor_from,
@@ -55,12 +56,13 @@ def train_mapping(
     components: Annotated[int, Option(min=1, metavar="N", help="Of the joint mixture.")] = 6,
     seed: SeedOption = 0,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Learn a spectral mapping from texts spoken both normally and shouted."""
     from stentor.training import mapping
 
-    with executor_from(workers) as executor:
+    with executor_from(workers, scheduler) as executor:
         trained = mapping.train_mapping(
             corpus,
             output,
@@ -99,6 +101,7 @@ def convert(
     ] = None,
     channel: ChannelOption = None,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Give normal speech the spectrum of a shout, or apply another mapping."""
@@ -112,7 +115,7 @@ def convert(
             raise StentorError(f"cannot write {plot}: a plot's name must end in .png, .pdf or .svg")
         if plot.parent != output:  # that folder is yet to be made
             check_output(plot, filter(None, [recordings[0].path, listed, mapping]))
-    with executor_from(workers) as executor:
+    with executor_from(workers, scheduler) as executor:
         results = files.convert(
             recordings, output, mapping=mapping, speaker=speaker, sex=sex, executor=executor
         )
@@ -149,12 +152,13 @@ def shout_mapping(
     ] = 12,
     seed: SeedOption = 0,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Table 1 of Ramírez López and others (2017): does converted enrolment help?"""
     from stentor.experiments.shout_mapping.table import reproduce_shout_mapping
 
-    with executor_from(workers) as executor:
+    with executor_from(workers, scheduler) as executor:
         table = reproduce_shout_mapping(
             corpus,
             model=model,
@@ -174,7 +178,7 @@ def shout_mapping(
 
 
 def _print_tables(table: "ShoutMappingTable") -> None:
-    fewest, most = table.enrolled
+    enrolled = " to ".join(map(str, dict.fromkeys(table.enrolled)))
     speakers = " and ".join(f"{count} {sex.upper()}" for sex, count in table.speakers.items())
     print_table(
         [
@@ -184,7 +188,7 @@ def _print_tables(table: "ShoutMappingTable") -> None:
         ],
         title="Identification rates in %, as M, F and all",
         caption=f"N is normal, S shouted and Ŝ converted. {speakers} speakers at {table.rate} Hz, "
-        f"each enrolled with {fewest if fewest == most else f'{fewest} to {most}'} utterances.\n"
+        f"each enrolled with {enrolled} of their texts.\n"
         f"{table.rows[0].pooled_tests} tests pool as many again, as in the paper, and "
         f"{table.rows[0].single_tests} take a single one.\n",
     )

@@ -58,16 +58,17 @@ def convert(
         if _identity(target) in inputs:
             raise StentorError(f"{target} is an input, and will not be overwritten")
     jobs = [replace(r, extra={_OUTPUT: str(t)}) for r, t in zip(labelled, targets, strict=True)]
-    return map_recordings(partial(_convert_one, chosen), jobs, "Converting", executor)
+    return map_recordings(partial(_convert_one, chosen, Path.cwd()), jobs, "Converting", executor)
 
 
-def _convert_one(mapping: SpectralMapping, recording: Recording) -> Conversion:
+def _convert_one(mapping: SpectralMapping, here: Path, recording: Recording) -> Conversion:
+    """`here` is the caller's working folder, which a worker may not share."""
     converted, target = convert_samples(recording, mapping), Path(recording.extra[_OUTPUT])
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        (here / target).parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StentorError(f"cannot make the folder {target.parent}: {error.strerror}") from error
-    write_audio(target, converted.samples, converted.rate)
+    write_audio(here / target, converted.samples, converted.rate)
     return Conversion(
         recording.name, target, len(converted.samples) / converted.rate, converted.rate
     )

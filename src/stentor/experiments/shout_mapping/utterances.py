@@ -37,7 +37,7 @@ class Heard:
 class Utterance:
     """One speaker's text: normal, shouted, and converted by the oracle.
 
-    `speech` is the normal one, at the experiment's bandwidth, and `samples` is that at its rate.
+    `speech` is the normal recording, and `samples` is that at the experiment's rate.
     """
 
     speech: Speech
