@@ -8,10 +8,9 @@ noise does not stand out, and tones and bursts of noise do not change.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from stentor.audio.spectrum import FRAMES_PER_SECOND, band_matrix
-from stentor.base.arrays import TINY, Flags, Floats, decibels, runs
+from stentor.base.arrays import TINY, Flags, Floats, decibels, moving, quantile, runs
 
 # The bands lie within the telephone's, so that a channel hardly moves the decision.
 BANDS = band_matrix((150, 300, 450, 600, 800, 1000, 1250, 1550, 1900, 2300, 2800, 3400, 8000))
@@ -69,23 +68,23 @@ def find_activity(power: Floats, range_db: float = RANGE_DB) -> Activity:
 
     # Each band is judged against its own floor, so that a rumble or a hiss hides only itself.
     # Only a long stretch at the floor is noise: in unbroken speech, the floor is soft speech.
-    floor = np.percentile(bands[audible], 10, axis=0) + bands[audible].max() * 1e-6 + TINY
+    floor = quantile(bands[audible], 0.1) + bands[audible].max() * 1e-6 + TINY
     contrast = _running_median(decibels((bands / floor).mean(axis=1)))
-    at_floor = audible & (contrast < np.percentile(contrast[audible], 10) + ABOVE_FLOOR_DB)
+    at_floor = audible & (contrast < quantile(contrast[audible], 0.1) + ABOVE_FLOOR_DB)
     above_floor = _without_short_runs(~at_floor, MIN_ABOVE_FLOOR)
     noise = _without_short_runs(~above_floor, MIN_PAUSE)
     spoken = _without_short_runs(_close_gaps(audible & ~noise), MIN_BURST) & ~junk
     if not spoken.any():
         return none_found
     voice_band = decibels(bands[:, :-1].sum(axis=1))
-    loud = spoken & (voice_band >= np.median(voice_band[spoken]))
-    settled = sliding_window_view(np.pad(bands, ((2, 2), (0, 0)), "edge"), 5, axis=0).mean(axis=2)
+    loud = spoken & (voice_band >= quantile(voice_band[spoken], 0.5))
+    settled = moving(bands, 5).mean(axis=0)
     if not _is_speech(settled[:, :-1], spoken, loud):
         return none_found
 
     first, last = np.flatnonzero(audible)[[0, -1]]
     live = (smooth > peak - DIGITAL_SILENCE_DB)[first : last + 1]
-    noise_power = np.percentile(bands[first : last + 1][live], 3, axis=0).sum() * FLOOR_BIAS
+    noise_power = quantile(bands[first : last + 1][live], 0.03).sum() * FLOOR_BIAS
     total = bands.sum(axis=1)
     snr_db = min(float(decibels(total[spoken].mean()) - decibels(noise_power)), MAX_SNR_DB)
     kept = _widen(spoken, MARGIN) & ~junk
@@ -96,7 +95,7 @@ def _is_speech(bands: Floats, spoken: Flags, loud: Flags) -> bool:
     """One voice swings in level from syllable to syllable, and its vowels differ in shape."""
     levels = decibels(bands + 1e-4 * bands.sum(axis=1, keepdims=True))
     shape = levels[loud] - levels[loud].mean(axis=1, keepdims=True)
-    shape_change = np.abs(shape - np.median(shape, axis=0)).mean()
+    shape_change = np.abs(shape - quantile(shape, 0.5)).mean()
     talk = levels[spoken]
     step = min(SYLLABLE, len(talk) - 1)
     swing = np.sort(np.abs(talk[step:] - talk[:-step]).mean(axis=0))[-3:].mean()
@@ -105,8 +104,7 @@ def _is_speech(bands: Floats, spoken: Flags, loud: Flags) -> bool:
 
 def _clicks(energy: Floats, peak: float) -> Flags:
     """Flag frames louder than the speech, with nothing like them 30 ms before or after."""
-    padded = np.pad(energy, 3, "edge")
-    alone = energy > np.maximum(padded[:-6], padded[6:]) + CLICK_DB
+    alone = energy > moving(energy, 7)[[0, -1]].max(axis=0) + CLICK_DB
     return _widen(alone & (energy > peak), 1)
 
 
@@ -114,19 +112,23 @@ def _tones(power: Floats, energy: Floats) -> Flags:
     """Flag bleeps, dialling and sirens: steady frames with their power in one or two lines."""
     steady = np.abs(np.diff(energy, prepend=energy[0])) < TONE_STEADY_DB
     candidates = np.flatnonzero(_without_short_runs(steady, MIN_TONE))
+    tonal = np.zeros(len(power), bool)
+    if not len(candidates):
+        return tonal
     rest = power[candidates]
     total = rest.sum(axis=1)
     for _ in range(2):
         line = rest.argmax(axis=1)[:, None] + np.arange(-3, 4)
         np.put_along_axis(rest, line.clip(0, rest.shape[1] - 1), 0, axis=1)
-    tonal = np.zeros(len(power), bool)
     tonal[candidates] = rest.sum(axis=1) < (1 - TONE_SHARE) * total
     return _widen(_without_short_runs(tonal, MIN_TONE), 4)
 
 
 def _running_median(values: Floats) -> Floats:
-    windows = sliding_window_view(np.pad(values, SMOOTHING // 2, "reflect"), SMOOTHING)
-    return np.sort(windows, axis=1)[:, SMOOTHING // 2]
+    # At the ends, mirrored: a click in the first frame must not count four times.
+    half = SMOOTHING // 2
+    mirrored = np.concatenate([values[half:0:-1], values, values[-2 : -half - 2 : -1]])
+    return np.sort(moving(mirrored, SMOOTHING)[:, half:-half].T)[:, half]
 
 
 def _widen(flags: Flags, frames: int) -> Flags:

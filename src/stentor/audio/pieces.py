@@ -8,7 +8,7 @@ import numpy as np
 from stentor.audio.activity import Activity
 from stentor.audio.spectrum import FRAME, FRAMES_PER_SECOND, HOP, RATE
 from stentor.audio.speech import Speech
-from stentor.base.arrays import Ints, decibels
+from stentor.base.arrays import Ints, decibels, moving
 
 QUIET_FRAMES = 9  # a cut goes where this many frames together are the quietest
 SKIPPED_FRAME_DB = 2.0  # each frame of a pause counts as that much quieter still
@@ -22,8 +22,7 @@ def cut_points(speech: Speech, *, shortest: float, longest: float, pause: float)
     """
     frames = np.flatnonzero(speech.activity.kept)
     skipped = np.diff(frames, prepend=frames[0] - 1) - 1
-    energy = np.pad(decibels(speech.power.sum(axis=1)), QUIET_FRAMES // 2, "edge")
-    quiet = -np.convolve(energy, np.ones(QUIET_FRAMES) / QUIET_FRAMES, "valid")
+    quiet = -moving(decibels(speech.power.sum(axis=1)), QUIET_FRAMES).mean(axis=0)
     merit = quiet + SKIPPED_FRAME_DB * skipped
     margin = round(shortest * FRAMES_PER_SECOND)
     points, open_stretches = [len(frames)], [(0, len(frames))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stentor.audio.spectrum import FREQUENCIES
-from stentor.base.arrays import Floats, decibels
+from stentor.base.arrays import Floats, decibels, moving, quantile
 
 NARROWBAND_HZ = 4_700
 BAND_EDGE_DB = 36  # under the mean pre-emphasised level of the telephone band
@@ -38,7 +38,7 @@ def bandwidth_hz(power: Floats) -> float:
     mean = power.mean(axis=0)
     reference = mean[(FREQUENCIES > 300) & (FREQUENCIES < 3400)].mean()
     # The median passes over a whine or a pilot tone.
-    level = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(mean, 5, "edge"), 11), axis=1)
+    level = quantile(moving(mean, 11), 0.5)
     carried = FREQUENCIES[decibels(level) > decibels(reference) - BAND_EDGE_DB]
     return float(carried.max(initial=0))
 

@@ -42,8 +42,8 @@ def power_spectra(samples: Floats, window: Window = "povey") -> Floats:
         padded = np.zeros((len(chunk), FFT_SIZE), np.float32)
         padded[:, 1:FRAME] = chunk[:, 1:] - PREEMPHASIS * chunk[:, :-1]
         padded[:, 0] = (1 - PREEMPHASIS) * chunk[:, 0]
-        padded[:, :FRAME] *= _window(window)
-        spectrum = np.fft.rfft(padded)
+        padded[:, :FRAME] *= _window(window) * FFT_SIZE
+        spectrum = np.fft.rfft(padded, norm="forward")  # without a norm, NumPy works in float64
         power[start : start + len(chunk)] = spectrum.real**2 + spectrum.imag**2
     return power
 

@@ -25,6 +25,25 @@ def sigmoid(values: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(values / 2)
 
 
+def quantile(values: Floats, share: float) -> Any:
+    """The value at `share` of the way through the sorted first axis, interpolated.
+
+    NumPy's own takes ten times as long on a recording's few hundred frames.
+    """
+    ordered = np.sort(values, axis=0)
+    index, part = divmod(share * (len(ordered) - 1), 1)
+    below, above = ordered[int(index)], ordered[min(int(index) + 1, len(ordered) - 1)]
+    return below + (above - below) * part
+
+
+def moving(values: Floats, width: int) -> Floats:
+    """Return (width, *values.shape): each row's neighbours, with the ends repeated."""
+    offsets = np.arange(width)[:, None] - width // 2
+    return values.take(offsets + np.arange(len(values)), axis=0, mode="clip")
+
+
 def runs(flags: Flags) -> Ints:
     """Return the start and stop of each run of true values, shape (runs, 2)."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(flags) + 2, bool)
+    padded[1:-1] = flags
+    return (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2)

@@ -12,7 +12,7 @@ import numpy as np
 
 from stentor.audio.spectrum import DEEMPHASIS, FREQUENCIES, band_matrix
 from stentor.audio.speech import Speech
-from stentor.base.arrays import TINY, Floats
+from stentor.base.arrays import TINY, Floats, quantile
 from stentor.base.errors import StentorError
 from stentor.base.files import SHIPPED
 from stentor.base.modelfile import ModelFile, open_model_file
@@ -74,7 +74,7 @@ def measure_cues(speech: Speech) -> Cues:
     power = speech.power[speech.loud][::step]
     power = power[voiced] if voiced.sum() >= 3 else power
     centroids = (power @ (_BANDS * FREQUENCIES[:, None]) + TINY) / (power @ _BANDS + TINY)
-    typical = np.median(hz[voiced]) if voiced.any() else TYPICAL_PITCH_HZ
+    typical = quantile(hz[voiced], 0.5) if voiced.any() else TYPICAL_PITCH_HZ
     return Cues(np.append(np.log2(centroids).mean(axis=0), np.log2(typical)), float(voiced.mean()))
 
 

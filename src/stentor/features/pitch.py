@@ -13,9 +13,17 @@ _LENGTH, _FFT_SIZE = 720, 1024  # three of the longest periods, and room for its
 _LAGS = np.arange(RATE // MAX_HZ, RATE // MIN_HZ + 1)
 _WINDOW = np.hanning(_LENGTH).astype(np.float32)
 _WINDOW_CORRELATION = np.correlate(_WINDOW, _WINDOW, "full")[_LENGTH - 1 :] / (_WINDOW @ _WINDOW)
-_HZ = np.fft.rfftfreq(_FFT_SIZE, 1 / RATE)
 # Rumble is cut, and so are the high harmonics, which jitter blurs.
-_WEIGHTS = ((_HZ > 50) / (1 + (_HZ / 1000) ** 4)).astype(np.float32)
+_HZ = np.fft.rfftfreq(_FFT_SIZE, 1 / RATE)[:256]
+_WEIGHTS = (_HZ > 50) / (1 + (_HZ / 1000) ** 4)
+_ALL_LAGS = np.arange(_LAGS[-1] + 2)
+# Takes a spectrum to its autocorrelation, with the window's own divided out.
+_TO_CORRELATION = (
+    _WEIGHTS[:, None]
+    * np.cos(2 * np.pi / RATE * np.outer(_HZ, _ALL_LAGS))
+    / _WINDOW_CORRELATION[_ALL_LAGS]
+).astype(np.float32)
+_OCTAVE_COSTS = (OCTAVE_COST * np.log2(_LAGS)).astype(np.float32)
 _FRAMES_AT_ONCE = 256
 
 
@@ -29,13 +37,13 @@ def pitch(samples: Floats, frames: Ints) -> Floats:
 
 
 def _pitch_of(windows: Floats) -> Floats:
-    spectrum = np.fft.rfft((windows - windows.mean(axis=1, keepdims=True)) * _WINDOW, _FFT_SIZE)
+    shaped = (windows - windows.mean(axis=1, keepdims=True)) * _WINDOW
+    spectrum = np.fft.rfft(shaped, _FFT_SIZE, norm="forward")[:, : len(_HZ)]
     # Compressing the spectrum keeps a strong first formant from passing for the pitch.
-    compressed = np.abs(spectrum) ** 1.4
-    correlation = np.fft.irfft(compressed * _WEIGHTS)[:, : _LAGS[-1] + 2]
-    correlation /= (correlation[:, :1] + TINY) * _WINDOW_CORRELATION[: _LAGS[-1] + 2]
+    correlation = (spectrum.real**2 + spectrum.imag**2) ** np.float32(0.7) @ _TO_CORRELATION
+    correlation /= correlation[:, :1] + TINY
     before, at, after = (correlation[:, _LAGS[0] + s : _LAGS[-1] + s + 1] for s in (-1, 0, 1))
-    merit = np.where((at > before) & (at >= after), at - OCTAVE_COST * np.log2(_LAGS), -np.inf)
+    merit = np.where((at > before) & (at >= after), at - _OCTAVE_COSTS, -np.inf)
     best = np.arange(len(windows)), merit.argmax(axis=1)
     curvature = np.minimum(before[best] - 2 * at[best] + after[best], -1e-9)
     lag = _LAGS[best[1]] + ((before[best] - after[best]) / (2 * curvature)).clip(-1, 1)

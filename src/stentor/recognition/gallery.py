@@ -19,7 +19,7 @@ from stentor.recognition.results import OUT_OF_REACH, Candidate, Identification
 from stentor.scoring.decision import Rule
 from stentor.scoring.profiles import by_speaker, profiles_of
 from stentor.scoring.scorer import Backend, Scorer
-from stentor.scoring.voiceprint import Known, Voiceprint
+from stentor.scoring.voiceprint import PROBE_CONDITIONS, Known, Voiceprint
 from stentor.store.connection import store_path
 from stentor.store.store import open_store
 
@@ -33,7 +33,8 @@ class Gallery:
 
     def extractor(self, *, one_talker: bool = False) -> Extractor:
         """Makes voiceprints that can meet these speakers' recordings."""
-        return Extractor(self.scorer.backend.model, self.scorer.profiles.conditions, one_talker)
+        meeting = self.scorer.profiles.conditions & PROBE_CONDITIONS
+        return Extractor(self.scorer.backend.model, meeting, one_talker)
 
     def judge(self, file: str, probe: Voiceprint, rule: Rule, top: int) -> Identification:
         """Score, calibrate and decide. `top` candidates are listed, or all for 0."""

@@ -19,7 +19,7 @@ from stentor.recognition.binding import backend_of, model_of
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.scoring.profiles import Profiles
 from stentor.scoring.scorer import Backend, Scorer
-from stentor.scoring.voiceprint import Condition, Voiceprint
+from stentor.scoring.voiceprint import PROBE_CONDITIONS, Condition, Voiceprint
 from stentor.store.connection import store_path
 from stentor.store.store import open_store
 
@@ -122,7 +122,8 @@ def _voiceprints(
         side_has_it = np.array([any(own[i] == condition for i in side) for side in trials.sides])
         met = side_has_it[trials.known] | (own[trials.questioned] == condition)
         involved = {i for side in np.unique(trials.known[met]) for i in trials.sides[side]}
-        involved.update(np.unique(trials.questioned[met]).tolist())
+        if condition in PROBE_CONDITIONS:
+            involved.update(np.unique(trials.questioned[met]).tolist())
         wanted = sorted(i for i in involved if i in prints and own[i] < condition)
         degrading = replace(extractor, meeting=(condition,), one_talker=True)
         results = degrading.each(

@@ -17,7 +17,8 @@ from stentor.scoring.survey import Survey
 
 # Past these log ratios (in nats), further evidence counts only logarithmically. Voices change
 # from day to day more than any corpus here shows, and far more often than two people's coincide.
-TAIL_AGAINST, TAIL_FOR = 3.0, 20.0
+# A weak trial gets a still lower allowance, so that a mismatch cannot rule a speaker out.
+TAIL_AGAINST, TAIL_FOR = 4.0, 20.0
 UNDECIDED_SHARE, UNDECIDED_SLOPE = 0.4, 0.25
 SURVEY_PAIRS = 10  # this many pairs of speakers earn the survey half its say
 MIN_SLOPE_FACTOR = 0.2
@@ -75,7 +76,7 @@ class Prior:
         undecided = alone * UNDECIDED_SHARE * max(self.uncentred, 0)
         excess = np.maximum(excess, np.minimum(UNDECIDED_SLOPE * excess, excess + undecided))
         linear = self.slope * strength**self.slope_power * excess
-        tail = np.where(linear < 0, np.float32(-TAIL_AGAINST), np.float32(TAIL_FOR))
+        tail = np.where(linear < 0, -TAIL_AGAINST * strength, np.float32(TAIL_FOR))
         return tail * np.log1p(linear / tail)
 
     def rescaled(self, mean: float, unit: float) -> "Prior":

@@ -91,7 +91,7 @@ class Matcher:
         for condition in {max(probe.condition, other) for other in profiles.conditions}:
             if (here := meeting == condition).any():
                 compensation = self._compensation(condition)
-                vector = compensation.apply(probe.views[condition][None], np.array([level]))
+                vector = compensation.apply(probe.as_probe(condition)[None], np.array([level]))
                 np.copyto(score, self._blend(vector, condition, among, weight), where=here)
         heard = min(max(probe.effort.level, LEVEL_RANGE[0]), LEVEL_RANGE[1])
         seconds = (1 - weight) * profiles.seconds[calm] + weight * profiles.seconds[loud]

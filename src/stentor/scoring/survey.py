@@ -42,7 +42,7 @@ def survey(engine: Engine, speakers: Sequence[Sequence[Known]]) -> Survey:
     rows = profiles.views[profiles.calmest, Condition.CLEAN]
     fold = deal(female, FOLDS)
     scores = []
-    for held_out in np.unique(fold):
+    for held_out in range(min(FOLDS, len(fold))):
         known = fold != held_out
         learned = compensator([speakers[i] for i in np.flatnonzero(known).tolist()])(
             Condition.CLEAN

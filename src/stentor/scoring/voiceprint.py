@@ -24,6 +24,9 @@ class Condition(IntEnum):
     NARROWBAND = 2
 
 
+# A questioned recording is degraded only for these. Noise gains too little for a second embedding.
+PROBE_CONDITIONS = frozenset({Condition.NARROWBAND})
+
 _IMITATIONS = {Condition.NOISY: in_noise, Condition.NARROWBAND: through_telephone}
 
 
@@ -36,6 +39,9 @@ class Voiceprint:
     seconds: float
     effort: Effort
     notes: tuple[str, ...] = ()
+
+    def as_probe(self, condition: Condition) -> Floats:
+        return self.views[condition if condition in PROBE_CONDITIONS else self.condition]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from stentor.recognition.casework.exhibits import Exhibit
 from stentor.recognition.extraction import Extractor
 from stentor.scoring.holdout import Take
 from stentor.scoring.profiles import LOUD_LEVEL
-from stentor.scoring.voiceprint import Condition, Known, Voiceprint, condition_of
+from stentor.scoring.voiceprint import PROBE_CONDITIONS, Condition, Known, Voiceprint, condition_of
 
 NEAR_LEVEL = 0.45  # a recording this near the questioned one's effort can stand in for it
 PINK_EXCESS_DB = 2  # pink noise at a nominal ratio measures this much worse
@@ -78,7 +78,9 @@ def take_like(extractor: Extractor, case: Case, recording: Recording) -> tuple[b
     if heard is speech and condition_of(speech) == voiceprint.condition:
         probe = replace(voiceprint, effort=estimate_effort(speech, effort))
     else:
-        probe = replace(extractor, one_talker=True).of_speech(heard, effort)
+        probe = replace(extractor, meeting=PROBE_CONDITIONS, one_talker=True).of_speech(
+            heard, effort
+        )
     return speech.digest, Take(known, probe)
 
 

@@ -83,7 +83,7 @@ def scan(
     if named or (not anonymous and is_created(store_path(None))):
         gallery = open_gallery(store, known=known, among=among, model=model, executor=executor)
     loaded = gallery.scorer.backend.model if gallery else load_model(model)
-    meeting = gallery.scorer.profiles.conditions if gallery else ()
+    meeting = gallery.extractor().meeting if gallery else ()
     try:
         windows = list(listen(recording, loaded.engine, meeting, executor))
         if not (pieces := [piece for _, found in windows for piece in found]):
