@@ -10,6 +10,8 @@ from support import ROOT
 
 from stentor.cli.app import run
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import ONNX Runtime before Stentor does
+
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

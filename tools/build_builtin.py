@@ -20,6 +20,7 @@ from stentor.training.ivector import fit_ivector
 from stentor.training.ubm import fit_gmm_ubm
 
 CORPORA = ("background", "emodb", "lombard-grid")  # those whose licences allow it
+IVECTOR = IVectorSettings(components=128, rank=154, telephone_copies=True)
 IVECTOR_SHARE = 0.4
 SEED = 0
 
@@ -38,7 +39,7 @@ def build_detector(speech: Path) -> None:
 def build_model(speech: Path) -> None:
     recordings = read_corpus([speech / name for name in CORPORA])
     gmm_ubm = fit_gmm_ubm(recordings, GmmUbmSettings(), seed=SEED)
-    ivector = fit_ivector(recordings, IVectorSettings(), seed=SEED)
+    ivector = fit_ivector(recordings, IVECTOR, seed=SEED)
     Fusion(gmm_ubm, ivector, IVECTOR_SHARE).to_file().save(BUILTIN_FILE)
 
 

@@ -142,9 +142,11 @@ def fit(start, groups, fixed):
     groups = [on_another_day(group, random) for group in groups]
     free = [field.name for field in fields(Prior) if field.name not in fixed]
     # Each constant is searched in a unit of its own size.
-    steps = np.array([1.0 if name.endswith(("_loss", "_power")) else start.spread for name in free])
+    steps = np.array(
+        [1.0 if name.endswith(("_loss", "_power", "_doubt")) else start.spread for name in free]
+    )
     steps[free.index("slope")] = start.slope
-    limits = [(0, 1) if name == "slope_power" else (None, None) for name in free]
+    limits = [(0, 3) if name == "slope_power" else (None, None) for name in free]
 
     def prior_at(values):
         return replace(start, **dict(zip(free, (values * steps).tolist(), strict=True)))

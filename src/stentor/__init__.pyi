@@ -13,6 +13,10 @@ from .effort.analysis import analyze as analyze
 from .effort.classify import classify as classify
 from .effort.detection import Detection as Detection
 from .effort.detection import detect as detect
+from .effort.mapping.conversion import convert_samples as convert_samples
+from .effort.mapping.files import Conversion as Conversion
+from .effort.mapping.files import convert as convert
+from .effort.mapping.model import load_mapping as load_mapping
 from .engines.catalog import Model as Model
 from .engines.catalog import install_model as install_model
 from .engines.catalog import list_models as list_models
@@ -22,6 +26,7 @@ from .engines.ivector import IVectorSettings as IVectorSettings
 from .experiments.evaluation import Evaluation as Evaluation
 from .experiments.evaluation import evaluate as evaluate
 from .experiments.lombard.run import reproduce_lombard as reproduce_lombard
+from .experiments.shout_mapping.table import reproduce_shout_mapping as reproduce_shout_mapping
 from .recognition.casework.comparison import Comparison as Comparison
 from .recognition.casework.comparison import Finding as Finding
 from .recognition.casework.comparison import compare as compare
@@ -62,5 +67,6 @@ from .reports.timeline import write_timeline as write_timeline
 from .training.classifier import train_classifier as train_classifier
 from .training.engines import train_gmm_ubm as train_gmm_ubm
 from .training.engines import train_ivector as train_ivector
+from .training.mapping import train_mapping as train_mapping
 
 __version__: str

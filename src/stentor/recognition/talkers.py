@@ -4,52 +4,73 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from stentor.audio.pieces import pieces_at
 from stentor.audio.speech import Speech
-from stentor.base.arrays import Flags, Floats, unit
+from stentor.base.arrays import Flags, Floats, quantile, unit
 from stentor.base.errors import RecordingError
 from stentor.effort.estimate import estimate_effort
 from stentor.engines.catalog import Model
-from stentor.scoring.profiles import Profiles
-from stentor.scoring.scorer import Backend, Scorer
-from stentor.scoring.voiceprint import Condition, Voiceprint
+from stentor.scoring.matching import LEVEL_TOLERANCE
+from stentor.scoring.priors import prior_for
 
-CLEARLY_DIFFERENT = -3.3  # the natural-log ratio of the two parts, under the model's prior
+# Two parts are two people below this share of the likeness within them. A statistical engine's
+# voiceprints move more with the words that are spoken.
+UNLIKE_NEURAL, UNLIKE_STATISTICAL = 0.7, 0.58
 MIN_SHARE, MIN_SECONDS = 0.1, 1.5  # of the lesser part; less hardly moves the voiceprint
-EFFORT_PIECES = 4
+SHOUT_LEVEL, SHOUT_GAP = 0.6, 0.4  # where anyone shouts, allow for this much more effort gap
+EFFORT_PIECES = 6
 
 
 def check_one_talker(model: Model, pieces: Sequence[Speech], vectors: Floats) -> None:
-    """Raise `RecordingError` if the pieces fall into two parts that are clearly two people."""
-    if likeness_of_parts(model, pieces, vectors) < CLEARLY_DIFFERENT:
+    """Raise `RecordingError` if the pieces fall into two parts that are clearly two people.
+
+    The parts are held against the recording's own consistency, so the room and the channel
+    cancel out. One person who starts to shout is allowed for.
+    """
+    prior = prior_for(model)
+    unlike = UNLIKE_NEURAL if model.family in ("campplus", "onnx") else UNLIKE_STATISTICAL
+    seconds = np.array([piece.seconds for piece in pieces])
+    first = _bisect(vectors, seconds)
+    lesser = min(seconds[first].sum(), seconds[~first].sum())
+    if lesser < max(MIN_SECONDS, MIN_SHARE * seconds.sum()):
+        return
+    strength = np.exp(-prior.shortness_loss * seconds**-1.5)
+    cosines = vectors @ vectors.T / np.outer(strength, strength)
+    weights = np.outer(seconds, seconds) * (1 - np.eye(len(seconds)))
+    together = first[:, None] == first
+    between = np.average(cosines, weights=weights * ~together)
+    if len(pieces) > 2:
+        within = np.average(cosines, weights=weights * together)
+    else:  # which costs an embedding, so only where it could matter
+        within = _halves_likeness(model, pieces, prior.shortness_loss) if between < unlike else 1
+    if between >= unlike * within:
+        return
+    if between * np.exp(prior.gap_loss * _effort_gap(pieces, seconds, first)) < unlike * within:
         raise RecordingError(
             "two people seem to take turns in it; `stentor scan` tells who speaks when "
             "(if it is one person, give --one-talker)"
         )
 
 
-def likeness_of_parts(model: Model, pieces: Sequence[Speech], vectors: Floats) -> float:
-    """Split the pieces where they differ most, and score one part against the other.
+def _halves_likeness(model: Model, pieces: Sequence[Speech], shortness_loss: float) -> float:
+    """With one piece to a part, the likeness within them is that of each piece's halves."""
+    found = []
+    for piece in pieces:
+        rows = len(piece.power)
+        halves = pieces_at(piece, np.array([0, rows // 2, rows]))
+        first, second = map(model.engine.embed, halves)
+        found.append(first @ second * np.exp(2 * shortness_loss * (piece.seconds / 2) ** -1.5))
+    return min(float(np.mean(found)), 1.0)
 
-    The score goes the usual way, so one person who starts to shout stays one person.
-    """
-    seconds = np.array([piece.seconds for piece in pieces])
-    first = _bisect(vectors, seconds)
-    if min(seconds[first].sum(), seconds[~first].sum()) < max(
-        MIN_SECONDS, MIN_SHARE * seconds.sum()
-    ):
-        return np.inf
 
-    def part(chosen: Flags) -> Voiceprint:
-        longest = np.argsort(-seconds * chosen)[: min(EFFORT_PIECES, chosen.sum())]
-        efforts = sorted((estimate_effort(pieces[i]) for i in longest), key=lambda e: e.level)
-        views = dict.fromkeys(Condition, unit(seconds[chosen] @ vectors[chosen]))
-        # What they share, such as a telephone line, makes the parts more alike and never less.
-        return Voiceprint(views, Condition.CLEAN, seconds[chosen].sum(), efforts[len(efforts) // 2])
-
-    backend = Backend(model)
-    return float(
-        backend.uncorrected(Scorer(backend, Profiles.of([[part(first)]])).match(part(~first)))[0]
-    )
+def _effort_gap(pieces: Sequence[Speech], seconds: Floats, first: Flags) -> float:
+    levels = []
+    for part in (first, ~first):
+        longest = np.argsort(-seconds * part)[: min(EFFORT_PIECES, part.sum())].tolist()
+        levels.append(np.array([estimate_effort(pieces[i]).level for i in longest]))
+    apart = abs(quantile(levels[0], 0.5) - quantile(levels[1], 0.5))
+    shouting = max(map(max, levels)) > SHOUT_LEVEL
+    return max(apart - LEVEL_TOLERANCE, 0) + SHOUT_GAP * shouting
 
 
 def _bisect(vectors: Floats, weights: Floats) -> Flags:

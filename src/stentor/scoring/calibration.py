@@ -28,7 +28,8 @@ MIN_SLOPE_FACTOR = 0.2
 class Prior:
     """A model's calibration before anything is known of the site.
 
-    ``slope`` is in nats per unit of score, and each ``_loss`` takes from the log of the strength.
+    Each ``_loss`` takes from the log of the strength. ``slope`` is in nats per unit of score, and
+    falls with the strength to ``slope_power``, and with ``channel_doubt`` over a bad channel.
     The ratio is 1 at the score ``floor + rise * strength``, moved by:
 
     - ``uncentred`` where no centre is known, and ``pull`` where the speaker is much of it;
@@ -52,6 +53,7 @@ class Prior:
     shortness_loss: float
     channel_loss: float
     loudness_loss: float
+    channel_doubt: float
     spread: float
     pairs: int
     targets: int
@@ -75,7 +77,8 @@ class Prior:
         # voice in another room. So it says little, until it is too low for either.
         undecided = alone * UNDECIDED_SHARE * max(self.uncentred, 0)
         excess = np.maximum(excess, np.minimum(UNDECIDED_SLOPE * excess, excess + undecided))
-        linear = self.slope * strength**self.slope_power * excess
+        doubt = np.exp(-self.channel_doubt * (matches.degraded + matches.shared))
+        linear = self.slope * strength**self.slope_power * doubt * excess
         tail = np.where(linear < 0, -TAIL_AGAINST * strength, np.float32(TAIL_FOR))
         return tail * np.log1p(linear / tail)
 

@@ -46,6 +46,9 @@ def ivector(
     per_sex: Annotated[
         bool | None, Option("--per-sex/--pooled", help="Train half the mixture on each sex.")
     ] = None,
+    telephone_copies: Annotated[
+        bool, Option("--telephone-copies", help="Also train on a telephone copy of the speech.")
+    ] = False,
     seed: o.SeedOption = 0,
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
@@ -54,6 +57,7 @@ def ivector(
     from stentor.engines.ivector import PRESETS
 
     chosen = {"components": components, "rank": rank, "lda_size": lda_size, "per_sex": per_sex}
+    chosen["telephone_copies"] = telephone_copies
     settings = _settings(stentor.IVectorSettings(), PRESETS, preset, **chosen)
     with o.executor_from(workers, scheduler) as executor:
         _done(

@@ -113,11 +113,12 @@ def _segments(
         speaker = candidate = log10_lr = None
         if gallery:
             _, ratios = gallery.scorer.score(turn)
-            best = int(ratios.argmax() if names[first] == NOBODY else names[first])
+            best = int(ratios.argmax())
             candidate, log10_lr = gallery.names[best], round(float(ratios[best]), 4)
-            if names[first] != NOBODY and log10_lr > 0:
-                decision, speaker = "match", candidate
-            elif rule.decide(rule.posteriors(ratios)) != "no-match":
+            decision = rule.decide(rule.posteriors(ratios))
+            if decision == "match" and names[first] == best:
+                speaker = candidate
+            elif decision == "match":
                 decision = "inconclusive"
         voice = speaker or f"voice-{numbers.setdefault(int(voices[first]), len(numbers) + 1)}"
         times = pieces[first].start, pieces[stop - 1].end
