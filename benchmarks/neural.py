@@ -1,11 +1,8 @@
 """`stentor identify` with CAM++ beside sherpa-onnx, as whole processes on the same files.
 
-    python benchmarks/neural.py CHECKPOINT CORPUS...
-
 sherpa-onnx gets the plain graph of the same weights, which is what its users have.
 """
 
-import argparse
 import csv
 import math
 import os
@@ -68,8 +65,8 @@ def batch(corpus, checkpoint, *, max_files=600, repeats=3):
     recordings = recordings[:: math.ceil(len(recordings) / max_files)]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        known = _enroll(folder, checkpoint, recordings)
-        listed = _write_list(folder / "questioned.csv", recordings)
+        known = enroll(folder, checkpoint, recordings)
+        listed = write_list(folder / "questioned.csv", recordings)
         graph, speakers, paths = (folder / name for name in ("plain.onnx", "known.npz", "paths"))
         graph.write_bytes(plain_graph(state_dict(read_checkpoint(Path(checkpoint)))))
         engine = load_onnx(graph)
@@ -94,21 +91,21 @@ def cold_start(corpus, checkpoint, *, repeats=5):
         "imports": ("-c", "import numpy, av, onnxruntime; print()"),
     }
     with tempfile.TemporaryDirectory() as scratch:
-        _enroll(Path(scratch), checkpoint, recordings)
+        enroll(Path(scratch), checkpoint, recordings)
         timings = _fastest(Path(scratch), commands, 1, repeats)
     return Comparison("One file in a new process", decode(chosen).seconds, timings)
 
 
-def _enroll(folder, checkpoint, recordings):
+def enroll(folder, checkpoint, recordings):
     """Make `folder` a STENTOR_HOME with campplus and a store. Returns what was enrolled."""
     known = list({r.speaker: r for r in reversed(recordings)}.values())[:SPEAKERS]
-    listed = _write_list(folder / "known.csv", known)
-    _python(folder, *STENTOR, "models", "install", "campplus", "--from", checkpoint)
-    _python(folder, *STENTOR, "enroll", "--from", listed, "--model", "campplus")
+    listed = write_list(folder / "known.csv", known)
+    run_python(folder, *STENTOR, "models", "install", "campplus", "--from", checkpoint)
+    run_python(folder, *STENTOR, "enroll", "--from", listed, "--model", "campplus")
     return known
 
 
-def _write_list(path, recordings):
+def write_list(path, recordings):
     with path.open("w", newline="", encoding="utf-8") as file:
         rows = [(recording.path.resolve(), recording.speaker) for recording in recordings]
         csv.writer(file).writerows([("path", "speaker"), *rows])
@@ -121,7 +118,7 @@ def _fastest(folder, commands, files, repeats):
     for _ in range(repeats):
         for name, words in commands.items():
             start = time.perf_counter(), _children_cpu()
-            printed = _python(folder, *words)
+            printed = run_python(folder, *words)
             runs[name].append(Timing(time.perf_counter() - start[0], _children_cpu() - start[1]))
             if len(printed.splitlines()) != files:
                 raise RuntimeError(f"{name} did not print a line for each of {files} files")
@@ -133,26 +130,10 @@ def _children_cpu():
     return times.children_user + times.children_system
 
 
-def _python(folder, *words):
+def run_python(folder, *words):
     environment = {**os.environ, "STENTOR_HOME": str(folder), "ORT_DISABLE_TELEMETRY": "1"}
     line = [sys.executable, *map(str, words)]
     done = subprocess.run(line, env=environment, capture_output=True, encoding="utf-8")
     if done.returncode not in (0, 1) or "Traceback" in done.stderr:  # 1: a file was refused
         raise RuntimeError(f"{' '.join(line)} failed:\n{done.stderr}")
     return done.stdout
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("checkpoint", type=Path, help="the makers' campplus_cn_en_common.pt")
-    parser.add_argument("corpora", type=Path, nargs="+")
-    parser.add_argument("--max-files", type=int, default=600)
-    parser.add_argument("--repeats", type=int, default=3)
-    given = parser.parse_args()
-    for corpus in given.corpora:
-        print(batch(corpus, given.checkpoint, max_files=given.max_files, repeats=given.repeats))
-    print(cold_start(given.corpora[0], given.checkpoint))
-
-
-if __name__ == "__main__":
-    main()

@@ -84,13 +84,9 @@ def measure(corpus, model):
             audio, truth = conversation(pools(effort, speakers), seconds, through, TURNS, random)
             named = labels_of(stentor.scan(audio, store=store, model=model), len(truth), "speaker")
             wanted = np.where(np.isin(truth, enrolled), truth, "")
-            right, wrong = (
-                (named == wanted)[truth != ""],
-                ((named != wanted) & (named != ""))[truth != ""],
-            )
-            print(
-                f"{corpus.name:8}{kind:12} right {right.mean():6.1%}  wrong name {wrong.mean():5.1%}"
-            )
+            right = np.mean((named == wanted)[truth != ""])
+            wrong = np.mean(((named != wanted) & (named != ""))[truth != ""])
+            print(f"{corpus.name:8}{kind:12} right {right:6.1%}  wrong name {wrong:5.1%}")
 
     pairs = [pools("normal", speakers[i : i + 2]) for i in range(len(speakers) - 1)]
     right, noticed = [], []

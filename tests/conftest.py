@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
-from support import ROOT
+from support import KNOWN, ROOT, crowd
 
+import stentor
 from stentor.cli.app import run
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import ONNX Runtime before Stentor does
@@ -36,6 +37,46 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("STENTOR_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def builtin():
+    return stentor.load_model("builtin")
+
+
+@pytest.fixture(scope="session")
+def campplus(shared, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STENTOR_HOME", str(tmp_path_factory.mktemp("models")))
+        stentor.install_model("campplus", source=shared / "encoder" / "campplus_cn_en_common.pt")
+        return stentor.load_model("campplus")
+
+
+@pytest.fixture(scope="session")
+def others(tmp_path_factory):
+    """A corpus of six people who are not enrolled."""
+    return crowd(tmp_path_factory.mktemp("others"))
+
+
+@pytest.fixture(scope="session")
+def ubm(others, tmp_path_factory):
+    """The path of a small trained model."""
+    output = tmp_path_factory.mktemp("ubm") / "ubm.safetensors"
+    return stentor.train_gmm_ubm(others, output, settings=stentor.GmmUbmSettings(components=16))
+
+
+@pytest.fixture(scope="session")
+def _enrolled(builtin, tmp_path_factory):
+    path = tmp_path_factory.mktemp("enrolled") / "voices.db"
+    stentor.enroll_corpus(KNOWN, store=path, model=builtin)
+    return path
+
+
+@pytest.fixture
+def store(_enrolled, tmp_path):
+    """A store of this test's own, in which john and ljspeech are enrolled with builtin."""
+    (tmp_path / "store").mkdir()
+    return shutil.copy2(_enrolled, tmp_path / "store" / "voices.db")
 
 
 @dataclass

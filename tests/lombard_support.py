@@ -16,12 +16,6 @@ def tilted(x, db_per_octave):
     return filtered(x, lambda hz: db_per_octave * np.log2(hz.clip(100) / 1000))
 
 
-def faster(x, factor):
-    """Play faster, which raises pitch and formants alike."""
-    length = round(len(x) / factor)
-    return np.fft.irfft(np.fft.rfft(x), length).astype(np.float32)
-
-
 def spoken(voice, text, effort="normal", change=lambda x: x, **labels):
     audio = Samples(change(samples(voice, text)), RATE, f"{voice}-{text}-{effort}")
     return Recording(audio, voice, SEXES[voice], effort, text, extra=labels)

@@ -1,10 +1,18 @@
 """The project's own synthetic clips, for tests that need speech."""
 
+import subprocess
+import sys
 from functools import cache
+from itertools import product
 from pathlib import Path
 
-from stentor import Recording
+import av
+import numpy as np
+
+import stentor
+from stentor import Recording, Samples
 from stentor.audio.decode import decode
+from stentor.audio.stream import as_frame, resample
 
 ROOT = Path(__file__).parent.parent
 KNOWN = ROOT / "examples" / "known"
@@ -27,3 +35,78 @@ def samples(voice, text):
     decoded = decode(Recording(clip(voice, text))).samples
     decoded.flags.writeable = False
     return decoded
+
+
+def save(path, signal, *, rate=RATE, codec=None, container=None, **options):
+    """Write samples of shape (frames,) or (frames, channels), at 16 kHz, in any format."""
+    columns = np.asarray(signal, np.float32).reshape(len(signal), -1)
+    frame = as_frame(columns, RATE)
+    with av.open(str(path), "w", format=container) as output:
+        stream = output.add_stream(
+            codec or output.default_audio_codec, rate=rate, layout=frame.layout.name, **options
+        )
+        output.mux(stream.encode(frame))
+        output.mux(stream.encode(None))
+    return path
+
+
+def spoken(voice, text, change=lambda x: x, **labels):
+    """A labelled recording in memory, with `change` applied to its samples."""
+    source = Samples(change(samples(voice, text)), RATE, f"{voice}-{text}")
+    return Recording(source, **{"speaker": voice, "sex": SEXES[voice], "text": text} | labels)
+
+
+def joined(*turns, pause=0.3):
+    """One recording of several (voice, text) turns, and each turn's start and end."""
+    gap = np.zeros(round(pause * RATE), np.float32)
+    parts = [np.append(samples(*turn), gap) for turn in turns]
+    ends = np.cumsum([len(part) for part in parts]) / RATE
+    return np.concatenate(parts), list(zip([0, *ends[:-1]], ends, strict=True))
+
+
+def faster(signal, factor):
+    """Played faster, which makes another voice of it."""
+    return resample(signal, round(RATE * factor), RATE)
+
+
+def crowd(folder, factors=(0.82, 1.2), texts=TEXTS[:4]):
+    """Write a corpus of six made-up people, who are the three voices slowed and sped up."""
+    rows = ["path,speaker,sex,text"]
+    for voice, factor, text in product(SEXES, factors, texts):
+        name = f"{voice}{round(100 * factor)}"
+        save(folder / f"{name}-{text}.wav", faster(samples(voice, text), factor))
+        rows.append(f"{name}-{text}.wav,{name},{SEXES[voice]},{text}")
+    (folder / "corpus.csv").write_text("\n".join(rows))
+    return folder
+
+
+def process(*words, before="", **options):
+    """Start `stentor` as a process of its own, after running the Python in `before`."""
+    program = f"{before}\nfrom stentor.cli.app import main\nmain()"
+    line = [sys.executable, "-c", program, *map(str, words)]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(line, stdout=pipe, stderr=pipe, encoding="utf-8", **options)
+
+
+def finished(*words, **options):
+    """As `process`, but wait. Returns the status, the output and the errors."""
+    with process(*words, **options) as running:
+        out, err = running.communicate(timeout=600)
+    return running.returncode, out, err
+
+
+def readings(folder):
+    """What the models saved in `folder` make of the example clips."""
+    clips = [clip("john", "smoke"), clip("cori", "smoke")]
+    found = {}
+    for kind in ("gmm-ubm", "ivector"):
+        prints = stentor.embed(clips, model=folder / f"{kind}.safetensors").embeddings
+        found[kind] = prints[:, :6].ravel().tolist()
+    labels = stentor.classify(clips, folder / "classifier.safetensors")
+    found["classifier"] = [score for result in labels for score in result.scores.values()]
+    converted = stentor.convert_samples(clips[0], folder / "mapping.safetensors").samples
+    spectrum = np.abs(np.fft.rfft(converted)) ** 2
+    found["mapping"] = [
+        np.log10(band.sum() / spectrum.sum()) for band in np.array_split(spectrum, 4)
+    ]
+    return {kind: [round(float(value), 4) for value in values] for kind, values in found.items()}

@@ -5,9 +5,9 @@ from multiprocessing import get_context
 
 import numpy as np
 import pytest
-from lombard_support import faster, filtered, spoken, tilted
+from lombard_support import filtered, spoken, tilted
 from scipy.stats import ttest_1samp
-from support import KNOWN, RATE, SEXES, TEXTS, clip
+from support import KNOWN, RATE, SEXES, TEXTS, clip, faster
 
 from stentor import StentorError
 from stentor.audio.encode import write_audio

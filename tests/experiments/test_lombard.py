@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lombard_support import faster, filtered, spoken
-from support import RATE, samples
+from lombard_support import filtered, spoken
+from support import RATE, faster, samples
 
 from stentor import Recording, StentorError
 from stentor.audio.encode import write_audio

@@ -17,8 +17,11 @@ from stentor.corpus.recording import Recording, Samples
 MIN_RATE, MAX_RATE = 6_000, 384_000
 MAX_CHANNELS = 32
 MAX_HOURS = 48
+PLAYLISTS = ("concat", "dash", "hls", "imf")
 MAX_BAD_PACKETS = 100  # in a row; the rest of the file is then given up
 BLOCK_FRAMES = 1 << 16
+
+_TOO_LONG = f"it is longer than the limit of {MAX_HOURS} hours"
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class AudioStream:
             raise RecordingError(
                 f"its sample rate is {self.format.rate} Hz; the limits are {MIN_RATE} to {MAX_RATE}"
             )
+        if (self.format.seconds or 0) > MAX_HOURS * 3600 and self.format.codec.startswith("pcm"):
+            raise RecordingError(_TOO_LONG)  # only here is the header's length no estimate
         if not 1 <= self.format.channels <= MAX_CHANNELS:
             raise RecordingError(
                 f"it has {self.format.channels} channels; the limit is {MAX_CHANNELS}"
@@ -68,7 +73,7 @@ class AudioStream:
             if not np.isfinite(block).all():
                 raise RecordingError("it holds samples that are not numbers (NaN or infinity)")
             if (total := total + len(block)) > MAX_HOURS * 3600 * rate:
-                raise RecordingError(f"it is longer than the limit of {MAX_HOURS} hours")
+                raise RecordingError(_TOO_LONG)
             yield block
 
     def _blocks(self, rate: int) -> Iterator[Floats]:
@@ -118,6 +123,8 @@ def open_audio(recording: Recording) -> Iterator[AudioStream]:
     except (av.FFmpegError, ValueError) as error:
         raise RecordingError("not an audio file, or too damaged to read") from error
     with container:
+        if container.format.name in PLAYLISTS:
+            raise RecordingError("not an audio file, but a playlist; give the files that it lists")
         if not container.streams.audio:
             raise RecordingError("the file has no sound track")
         stream = container.streams.audio[0]

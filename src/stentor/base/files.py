@@ -10,6 +10,7 @@ from stentor.base.errors import StentorError
 
 PathLike = str | os.PathLike[str]
 
+PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 SQLITE_MAGIC = b"SQLite format 3\0"
 SHIPPED = Path(__file__).parent.parent / "data"  # the models in the wheel
 
@@ -23,11 +24,13 @@ def home() -> Path:
     return platformdirs.user_data_path("stentor", appauthor=False)
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = (), *, suffix: str = "") -> Path:
+def check_output(
+    path: PathLike, inputs: Iterable[PathLike] = (), *, suffixes: tuple[str, ...] = ("",)
+) -> Path:
     """Refuse an output path before long work starts, if it is unusable or one of the inputs."""
     target = Path(path)
-    if not target.name.lower().endswith(suffix):
-        raise StentorError(f"the name of the output {target} must end in {suffix}")
+    if not target.name.lower().endswith(suffixes):
+        raise StentorError(f"the name of the output {target} must end in {' or '.join(suffixes)}")
     if target.is_dir():
         raise StentorError(f"{target} is a folder; give a file name for the output")
     if not target.parent.is_dir():

@@ -6,7 +6,6 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -14,8 +13,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 import stentor
-from stentor.base.errors import StentorError
-from stentor.base.files import PathLike, replacing
+from stentor.base.files import PLOT_SUFFIXES, PathLike, check_output, replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
@@ -45,8 +43,7 @@ def plotting() -> Iterator[None]:
 @plotting()
 def save_plot(figure: Figure, path: PathLike) -> None:
     """Write a figure as PNG, PDF or SVG, by the name's ending."""
-    if Path(path).suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise StentorError(f"cannot write {path}: a plot's name must end in .png, .pdf or .svg")
+    check_output(path, suffixes=PLOT_SUFFIXES)
     with replacing(path) as scratch:
         figure.savefig(scratch)
 

@@ -60,7 +60,8 @@ def compare(
     if not sides[0]:
         raise StentorError("name the known recordings first, and the others after --questioned")
     lists = [n.options["labels"] for n in named if "labels" in n.options] + [population or ""]
-    check_outputs([report], corpus_files(filter(None, lists), [*sides[0], *sides[1]]))
+    others = stentor.read_corpus(population) if population and report else []
+    check_outputs([report], corpus_files(filter(None, lists), [*sides[0], *sides[1], *others]))
     with o.executor_from(workers) as executor:
         comparison = stentor.compare(
             sides[0],

@@ -25,7 +25,7 @@ def embed(
 ) -> None:
     """Write each recording's voiceprint to a NumPy .npz file."""
     recordings = o.recordings_from(audio, listed, channel)
-    check_output(output, suffix=".npz")
+    check_output(output, suffixes=(".npz",))
     with o.executor_from(workers, scheduler) as executor:
         loaded = stentor.load_model(model, device=device)
         done = stentor.embed(

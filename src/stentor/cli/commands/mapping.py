@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from stentor.base.errors import Refusal, StentorError
-from stentor.base.files import check_output
+from stentor.base.files import PLOT_SUFFIXES, check_output
 from stentor.cli.groups import app, reproduce, train
 from stentor.cli.options import (
     AudioArgument,
@@ -111,10 +111,9 @@ def convert(
     if plot:
         if len(recordings) > 1:
             raise StentorError(f"--plot draws one recording, and {len(recordings)} were given")
-        if plot.suffix.lower() not in (".png", ".pdf", ".svg"):
-            raise StentorError(f"cannot write {plot}: a plot's name must end in .png, .pdf or .svg")
-        if plot.parent != output:  # that folder is yet to be made
-            check_output(plot, filter(None, [recordings[0].path, listed, mapping]))
+        inputs = filter(None, [recordings[0].path, listed, mapping])
+        unmade = plot.parent == output and not output.exists()  # so only the name can be checked
+        check_output(plot.name if unmade else plot, inputs, suffixes=PLOT_SUFFIXES)
     with executor_from(workers, scheduler) as executor:
         results = files.convert(
             recordings, output, mapping=mapping, speaker=speaker, sex=sex, executor=executor

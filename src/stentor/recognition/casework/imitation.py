@@ -16,7 +16,7 @@ from stentor.scoring.holdout import Take
 from stentor.scoring.profiles import LOUD_LEVEL
 from stentor.scoring.voiceprint import PROBE_CONDITIONS, Condition, Known, Voiceprint, condition_of
 
-NEAR_LEVEL = 0.45  # a recording this near the questioned one's effort can stand in for it
+NEAR_LEVEL = 0.3  # a recording this near the questioned one's effort can stand in for it
 PINK_EXCESS_DB = 2  # pink noise at a nominal ratio measures this much worse
 
 
@@ -65,18 +65,16 @@ def take_like(extractor: Extractor, case: Case, recording: Recording) -> tuple[b
     known = Known(
         voiceprint, recording.speaker or "", recording.sex, recording.session, recording.text
     )
-    if (
-        abs(np.clip(estimate_effort(speech, recording.effort).level, 0, 1) - case.level)
-        > NEAR_LEVEL
-    ):
+    effort = recording.effort if case.stated else None  # measured as the case's was
+    own = estimate_effort(speech, effort)
+    if abs(np.clip(own.level, 0, 1) - case.level) > NEAR_LEVEL:
         return speech.digest, Take(known, None)
     try:
         heard = case.questioned.impose(shorten(speech, case.seconds))
     except RecordingError:  # too little of it is left
         return speech.digest, Take(known, None)
-    effort = recording.effort if case.stated else None
     if heard is speech and condition_of(speech) == voiceprint.condition:
-        probe = replace(voiceprint, effort=estimate_effort(speech, effort))
+        probe = replace(voiceprint, effort=own)
     else:
         probe = replace(extractor, meeting=PROBE_CONDITIONS, one_talker=True).of_speech(
             heard, effort

@@ -44,9 +44,8 @@ def state(comparison: Comparison, finding: Finding) -> Statement:
     voiceprint, validation = finding.questioned.voiceprint, finding.validation
     ratio = finding.log10_lr
     favoured, other = (SAME, DIFFERENT) if ratio >= 0 else (DIFFERENT, SAME)
-    conclusion = (
-        f"The observations are about {times(ratio)} times as probable if {favoured} as if {other}."
-    )
+    factor = "" if times(ratio) == "1" else f"{times(ratio)} times "
+    conclusion = f"The observations are about {factor}as probable if {favoured} as if {other}."
     return Statement(
         finding.questioned.recording.name,
         round(ratio, 4),

@@ -62,7 +62,7 @@ def _pieces_of(
         if part.seconds >= MIN_SECONDS:
             voiceprint = make_voiceprint(engine, _at_own_level(part), meeting=meeting)
             if "whisper" not in voiceprint.notes:  # unvoiced: far oftener a door than a word
-                first, last = part.audio.start + part.spans[[0, -1], [0, 1]]
+                first, last = (part.audio.start + part.spans[[0, -1], [0, 1]]).tolist()
                 pieces.append(Piece(round(first, 2), round(last, 2), voiceprint))
     return end, pieces
 

@@ -1,0 +1,46 @@
+"""Every other command, on a usual input and on ten times as much."""
+
+import csv
+
+from scale import command
+
+import stentor
+
+
+def _list(path, recordings):
+    columns = ("speaker", "sex", "effort", "text")
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = ([r.path, *map(r.label, columns)] for r in recordings)
+        csv.writer(file).writerows([("path", *columns), *rows])
+    return path
+
+
+def growth(speech, folder):
+    nemo, background = (stentor.read_corpus(speech / name) for name in ("nemo", "background"))
+    texts = sorted({r.text for r in nemo})
+    timings = {}
+    for size in (1, 10):
+        here = folder / f"times-{size}"
+        here.mkdir()
+        paired = _list(here / "paired.csv", [r for r in nemo if r.text in texts[: 3 * size]])
+        people = [r for r in background if r.speaker.startswith("ocean")][: 100 * size]
+        site, store = _list(here / "site.csv", people), ("--store", here / "voices.db")
+        case = (nemo[-1].path, "--questioned", nemo[-2].path, "--report", here / "case.html")
+        runs = {
+            "enroll": ("enroll", "--from", paired, *store),
+            "migrate": ("migrate", "--model", "builtin", *store),
+            "speakers remove": ("speakers", "remove", nemo[0].speaker, *store),
+            "calibrate": ("calibrate", site, "--store", here / "site.db"),
+            "compare --population": ("compare", *case, "--population", site),
+            "embed": ("embed", "--from", paired, "--output", here / "prints.npz"),
+            "detect": ("detect", "--from", paired),
+            "analyze": ("analyze", paired, "--report", here / "analysis.html"),
+            "convert": ("convert", "--from", paired, "--output", here / "converted"),
+            "train classifier": ("train", "classifier", paired, "--output", here / "c.safetensors"),
+            "train mapping": ("train", "mapping", paired, "--output", here / "m.safetensors"),
+            "train ivector": ("train", "ivector", site, "--output", here / "i.safetensors"),
+        }
+        for name, words in runs.items():
+            timings.setdefault(name, []).append(command(*words)[0])
+    for name, (usual, tenfold) in timings.items():
+        yield f"`{name}`", f"{usual:.1f} s; on ten times as much, {tenfold:.1f} s"

@@ -1,0 +1,45 @@
+"""Made-up voiceprints with a known centre and effort shift, for testing the scoring alone."""
+
+import numpy as np
+
+from stentor.base.arrays import unit
+from stentor.effort.estimate import Effort, label_of
+from stentor.engines.catalog import Model
+from stentor.engines.protocol import Engine
+from stentor.scoring.voiceprint import Condition, Known, Voiceprint
+
+SIZE = 192
+
+
+class Cosine(Engine):
+    size = SIZE
+
+    def embed(self, speech):
+        raise NotImplementedError
+
+
+MODEL = Model("planted", "", "campplus", Cosine())
+
+
+class World:
+    """`noise` is how much a recording differs from its speaker, whose own size is 1."""
+
+    def __init__(self, seed, noise=0.6):
+        self.random, self.noise = np.random.default_rng(seed), noise
+        self.centre, self.shift = 0.6 * self.direction(), 1.0 * self.direction()
+        self.voices = {}
+
+    def direction(self):
+        return unit(self.random.normal(size=SIZE))
+
+    def say(self, name, level=0.0, seconds=3.0):
+        calm, loud = self.voices.setdefault(name, (self.direction(), self.direction()))
+        vector = self.centre + calm + level * (self.shift + 0.8 * loud)
+        vector = unit(vector + self.noise * self.direction()).astype(np.float32)
+        effort = Effort(label_of(level), level, 120.0)
+        return Voiceprint(dict.fromkeys(Condition, vector), Condition.CLEAN, seconds, effort)
+
+    def people(self, names, levels=(0, 0, 0, 0), **labels):
+        return [
+            [Known(self.say(n, level), str(n), "m", **labels) for level in levels] for n in names
+        ]
