@@ -1,11 +1,8 @@
 """The speed of conversion, and of i-vector extraction beside bob.learn.em.
 
-    python benchmarks/mapping.py ../shared/speech/ravdess --model ivector.safetensors
-
 bob.learn.em is no dependency. Where it cannot be imported, Stentor's side is timed alone.
 """
 
-import argparse
 import statistics
 import tempfile
 import time
@@ -14,7 +11,6 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from stentor import read_corpus
 from stentor.audio.speech import load_speech
 from stentor.base.errors import Refusal
 from stentor.corpus.each import map_usable
@@ -88,22 +84,3 @@ def _bob_extractor(engine):
     machine.T = engine.variability.matrix * np.sqrt(engine.ubm.variances)[:, :, None]
     machine.sigma = engine.ubm.variances
     return lambda frames: machine.project(ubm.acc_stats(frames))
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus")
-    parser.add_argument("--model", default="builtin", help="from `stentor train ivector`")
-    arguments = parser.parse_args()
-    recordings = read_corpus(arguments.corpus)
-    for title, figures in (
-        ("conversion", time_conversion(recordings)),
-        ("i-vector extraction", time_extraction(recordings, arguments.model)),
-    ):
-        print(title)
-        for name, value in figures.items():
-            print(f"  {name}: {value:.4g}" if isinstance(value, float) else f"  {name}: {value}")
-
-
-if __name__ == "__main__":
-    main()

@@ -26,9 +26,9 @@ SEED = 0
 
 
 def build_detector(speech: Path) -> None:
-    """EmoDB alone has both efforts in one room, so only there is effort the sole difference."""
+    """EmoDB has both efforts. A sample of background adds other people's normal speech."""
     cues = {"normal": [], "shouted": []}
-    for recording in read_corpus(speech / "emodb"):
+    for recording in read_corpus(speech / "emodb") + read_corpus(speech / "background")[::8]:
         if recording.effort in cues:
             clean = load_speech(recording)
             heard = (clean, through_telephone(clean), in_noise(clean))

@@ -32,7 +32,7 @@ from stentor.scoring.voiceprint import Known, make_voiceprint
 SETTINGS = ("normal-only", "site", "own")
 TARGET_ODDS = 0.25  # of the fit: naming a stranger is the worse error
 OTHER_DAY = 0.15  # the most that a same-speaker score loses, of its lead over other speakers'
-FIXED = ("spread", "pairs", "targets")
+FIXED = ("spread", "pairs", "targets", "withheld")
 NEURAL_FIXED = ("floor", "channel")  # its other speakers score about zero in every condition
 
 
@@ -154,7 +154,9 @@ def fit(start, groups, fixed):
     def cost(values):
         total = 0.0
         for group in groups:
-            odds = group.log10_ratios(prior_at(values)) * np.log(10) + np.log(TARGET_ODDS)
+            odds = group.log10_ratios(replace(prior_at(values), withheld=0)) * np.log(10) + np.log(
+                TARGET_ODDS
+            )
             missed = np.logaddexp(0, -odds[group.target]).mean()
             total += group.weight * (
                 TARGET_ODDS * missed + np.logaddexp(0, odds[~group.target]).mean()
@@ -172,7 +174,9 @@ def fit(start, groups, fixed):
 def in_family_units(prior, model):
     mean, unit = model.scale.get("mean", 0), model.scale.get("spread", 1)
     prior = prior.rescaled(-mean / unit, 1 / unit)
-    return ", ".join(f"{f.name}={float(f'{getattr(prior, f.name):.3g}'):g}" for f in fields(Prior))
+    return ", ".join(
+        f"{f.name}={float(f'{getattr(prior, f.name):.3g}'):g}" for f in fields(Prior)[:-1]
+    )
 
 
 def main():

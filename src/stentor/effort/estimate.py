@@ -2,7 +2,7 @@
 
 Effort raises the pitch and the first formant, and flattens the spectrum. The three cues that
 measure this use only the telephone band, and ratios within it, so neither gain nor a narrow
-channel moves them. A linear discriminant fitted on EmoDB weighs them.
+channel moves them. A linear discriminant weighs them.
 """
 
 from dataclasses import dataclass
@@ -21,10 +21,10 @@ from stentor.features.pitch import pitch
 KIND = "effort-detector"
 DETECTOR_FILE = SHIPPED / "effort.safetensors"
 
-LEVELS = {"soft": -0.5, "normal": 0.0, "lombard": 0.3, "raised": 0.5, "shouted": 1.0}
+LEVELS = {"soft": -0.6, "normal": 0.0, "lombard": 0.3, "raised": 0.5, "shouted": 1.0}
 SYNONYMS = {"neutral": "normal", "loud": "raised", "shout": "shouted"}
 # The level at which each detected label begins. Lombard speech is told by its cause, not its sound.
-BORDERS = (("shouted", 0.5), ("raised", 0.35), ("normal", -0.4), ("soft", -np.inf))
+BORDERS = (("shouted", 0.5), ("raised", 0.35), ("normal", -0.55), ("soft", -np.inf))
 
 WHISPER_VOICED_SHARE = 0.12
 SCREAM_HZ = 600

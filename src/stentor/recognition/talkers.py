@@ -15,7 +15,7 @@ from stentor.scoring.priors import prior_for
 
 # Two parts are two people below this share of the likeness within them. A statistical engine's
 # voiceprints move more with the words that are spoken.
-UNLIKE_NEURAL, UNLIKE_STATISTICAL = 0.7, 0.58
+UNLIKE_NEURAL, UNLIKE_STATISTICAL = 0.67, 0.56
 MIN_SHARE, MIN_SECONDS = 0.1, 1.5  # of the lesser part; less hardly moves the voiceprint
 SHOUT_LEVEL, SHOUT_GAP = 0.6, 0.4  # where anyone shouts, allow for this much more effort gap
 EFFORT_PIECES = 6

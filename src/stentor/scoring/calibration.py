@@ -38,6 +38,7 @@ class Prior:
 
     ``spread`` is the widest that other speakers' scores scattered. ``pairs`` and ``targets`` say
     how many different-speaker pairs and same-speaker cases the prior may stand in for.
+    ``withheld`` nats come off evidence for a speaker, since small corpora hold few look-alikes.
     """
 
     slope: float
@@ -57,6 +58,7 @@ class Prior:
     spread: float
     pairs: int
     targets: int
+    withheld: float = 1.0
 
     def log_ratios(
         self, matches: Matches, speakers: int | Floats, widening: float | Floats
@@ -79,6 +81,7 @@ class Prior:
         excess = np.maximum(excess, np.minimum(UNDECIDED_SLOPE * excess, excess + undecided))
         doubt = np.exp(-self.channel_doubt * (matches.degraded + matches.shared))
         linear = self.slope * strength**self.slope_power * doubt * excess
+        linear = linear - np.clip(linear / 2, 0, self.withheld)
         tail = np.where(linear < 0, -TAIL_AGAINST * strength, np.float32(TAIL_FOR))
         return tail * np.log1p(linear / tail)
 

@@ -93,7 +93,8 @@ class Matcher:
                 compensation = self._compensation(condition)
                 vector = compensation.apply(probe.as_probe(condition)[None], np.array([level]))
                 np.copyto(score, self._blend(vector, condition, among, weight), where=here)
-        heard = min(max(probe.effort.level, LEVEL_RANGE[0]), LEVEL_RANGE[1])
+        # The ear and the voiceprint err apart, so the gap is taken from both.
+        heard = (min(max(probe.effort.level, LEVEL_RANGE[0]), LEVEL_RANGE[1]) + level) / 2
         seconds = (1 - weight) * profiles.seconds[calm] + weight * profiles.seconds[loud]
         return Matches(
             score,

@@ -7,6 +7,7 @@ from stentor.scoring.calibration import Correction, circumstances
 from stentor.scoring.holdout import SiteTrials
 
 TRIALS_PER_SPEAKER = 4  # what a speaker's many trials are worth as independent ones
+FEW_SPEAKERS = 30  # among fewer, holding some out changes the backend, so the trials count less
 SLOPE_DOUBT, OFFSET_DOUBT = 0.3, 1.5  # standard deviations of the correction's prior
 
 
@@ -25,7 +26,8 @@ def fit_correction(trials: SiteTrials, chosen: Flags | None = None) -> Correctio
     mass = np.stack([kinds[~target].sum(axis=0), kinds[target].sum(axis=0)])
     share = np.where(mass.min(axis=0) > 0, mass[1] / mass[1].sum() / (mass + 1e-9), 0)
     speakers = len(np.unique(trials.questioned[chosen][target]))
-    weight = TRIALS_PER_SPEAKER * speakers * (kinds * share[target.astype(int)]).sum(axis=1)
+    worth = TRIALS_PER_SPEAKER * speakers**2 / (speakers + FEW_SPEAKERS)
+    weight = worth * (kinds * share[target.astype(int)]).sum(axis=1)
     precision = np.repeat([SLOPE_DOUBT**-2, OFFSET_DOUBT**-2], kinds.shape[1])
     fitted = np.zeros(len(precision))
     for _ in range(100):
