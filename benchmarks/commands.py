@@ -2,9 +2,8 @@
 
 import csv
 
-from scale import command
-
 import stentor
+from scale import command
 
 
 def _list(path, recordings):

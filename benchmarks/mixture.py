@@ -3,12 +3,12 @@
 import warnings
 from functools import partial
 
-from neural import write_list
-from scale import command, seconds_of
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 import stentor
+from neural import write_list
+from scale import command, seconds_of
 from stentor.base.batch import map_ordered
 from stentor.stats.gmm import fit_gmm
 from stentor.training.frames import sample_frames

@@ -9,9 +9,9 @@ from dataclasses import replace
 import av
 import numpy as np
 import psutil
-from neural import write_list
 
 import stentor
+from neural import write_list
 from stentor.audio.decode import decode
 from stentor.audio.speech import load_speech
 from stentor.audio.stream import as_frame

@@ -16,7 +16,6 @@ import mapping
 import mixture
 import neural
 import scale
-
 import stentor
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
-from support import KNOWN, ROOT, crowd
 
 import stentor
 from stentor.cli.app import run
+from support import KNOWN, ROOT, crowd
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import ONNX Runtime before Stentor does
 

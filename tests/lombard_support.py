@@ -1,9 +1,9 @@
 """Speech with planted effects, for the tests of the 2009 paper."""
 
 import numpy as np
-from support import RATE, SEXES, samples
 
 from stentor import Recording, Samples
+from support import RATE, SEXES, samples
 
 
 def filtered(x, gain_db):

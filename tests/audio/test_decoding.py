@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import RATE, samples, save
 
 import stentor
 from stentor import Recording, RecordingError, Samples
 from stentor.audio.decode import decode, decode_windows
 from stentor.audio.encode import pack_losslessly, unpack
 from stentor.audio.stream import resample
+from support import RATE, samples, save
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import RATE, samples
 
 from stentor import Recording, RecordingError, Samples
 from stentor.audio.degrade import in_noise, through_telephone
@@ -11,6 +10,7 @@ from stentor.audio.pieces import cut_points, pieces_at
 from stentor.audio.speech import MAX_SPEECH_SECONDS, load_speech, prepare
 from stentor.audio.stream import resample
 from stentor.base.arrays import quantile
+from support import RATE, samples
 
 TIME = np.arange(4 * RATE) / RATE
 NOISE = np.random.default_rng(0).normal(size=len(TIME))

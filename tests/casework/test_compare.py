@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import KNOWN, ROOT, clip, joined, samples, save
 
 import stentor
 from stentor import Recording, StentorError
 from stentor.audio.decode import decode
 from stentor.corpus.selection import format_times, parse_times
 from stentor.recognition.casework.statement import verbal_strength
+from support import KNOWN, ROOT, clip, joined, samples, save
 
 JOHN = KNOWN / "john"
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from praatio import textgrid
 from pyannote.database.util import load_rttm
-from support import RATE, joined, save
 
 import stentor
 from stentor.recognition.scan.smoothing import smooth
+from support import RATE, joined, save
 
 TURNS = [(voice, text) for text in ("smoke", "bridge") for voice in ("john", "cori", "ljspeech")]
 

@@ -5,7 +5,6 @@ import shutil
 import numpy as np
 import pytest
 from scipy.signal import lfilter
-from support import KNOWN, RATE, SEXES, TEXTS, clip, samples
 
 from stentor import Recording, read_corpus
 from stentor.audio.decode import decode
@@ -15,6 +14,7 @@ from stentor.effort.mapping.model import load_mapping
 from stentor.engines.ivector import IVectorSettings
 from stentor.experiments.shout_mapping.rotation import splits
 from stentor.training.ivector import fit_ivector
+from support import KNOWN, RATE, SEXES, TEXTS, clip, samples
 
 FERRY = clip("john", "ferry")
 

@@ -5,15 +5,15 @@ from multiprocessing import get_context
 
 import numpy as np
 import pytest
-from lombard_support import filtered, spoken, tilted
 from scipy.stats import ttest_1samp
-from support import KNOWN, RATE, SEXES, TEXTS, clip, faster
 
+from lombard_support import filtered, spoken, tilted
 from stentor import StentorError
 from stentor.audio.encode import write_audio
 from stentor.effort.acoustics import measure_acoustics
 from stentor.effort.analysis import Phones, analyze
 from stentor.effort.waterfall import waterfall
+from support import KNOWN, RATE, SEXES, TEXTS, clip, faster
 
 IDS = "{speaker}_{effort}_{}"
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from support import RATE, faster, samples
 
 import stentor
 from stentor.effort.estimate import fit_detector
+from support import RATE, faster, samples
 
 
 def detected(signal):

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.signal import lfilter, welch
-from support import RATE, clip, samples
 
 from stentor import Recording, Samples, StentorError, read_corpus
 from stentor.audio.decode import decode
@@ -24,6 +23,7 @@ from stentor.features.filterbank import mel_matrix
 from stentor.features.linear_prediction import all_pole_power
 from stentor.features.warping import WARPS, warped_filter
 from stentor.training.mapping import train_mapping
+from support import RATE, clip, samples
 
 POLES = np.array([0.7 * np.exp(0.9j), 0.6 * np.exp(2j)])
 PLANTED = np.r_[np.poly(np.r_[POLES, POLES.conj()]), np.zeros(8)][None]

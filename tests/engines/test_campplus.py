@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from support import RATE, TEXTS, clip, samples
 
 from stentor import Recording, StentorError
 from stentor.audio.decode import decode
@@ -24,6 +23,7 @@ from stentor.engines.campplus.checkpoint import CHECKPOINT_NAME, state_dict
 from stentor.engines.campplus.plain import plain_graph
 from stentor.engines.session import Session
 from stentor.features.filterbank import log_mel, mel_matrix
+from support import RATE, TEXTS, clip, samples
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,6 @@ import sherpa_onnx
 from hypothesis import given
 from hypothesis import strategies as st
 from onnx import helper, numpy_helper
-from support import RATE, clip
 
 from stentor import Recording, StentorError
 from stentor.audio.speech import load_speech
@@ -18,6 +17,7 @@ from stentor.base.arrays import unit
 from stentor.engines.campplus.checkpoint import CHECKPOINT_NAME, state_dict
 from stentor.engines.campplus.plain import plain_graph
 from stentor.engines.onnx_file import load_onnx
+from support import RATE, clip
 
 MATRIX = np.random.default_rng(0).normal(size=(80, 16)).astype(np.float32)
 SHERPA = {

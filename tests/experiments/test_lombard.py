@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lombard_support import filtered, spoken
-from support import RATE, faster, samples
 
+from lombard_support import filtered, spoken
 from stentor import Recording, StentorError
 from stentor.audio.encode import write_audio
 from stentor.engines.gmm_presets import PRESETS
@@ -20,6 +19,7 @@ from stentor.experiments.lombard.recognition import System, recognise
 from stentor.experiments.lombard.run import reproduce_lombard
 from stentor.experiments.lombard.tables import recognition_cells
 from stentor.stats.gmm import Gmm
+from support import RATE, faster, samples
 
 SPEAKERS = [f"s{n:02}" for n in range(16)]
 SIZE = 30  # of a made-up frame

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.fft import dct
-from support import RATE, samples
 
 from stentor.features.cepstra import cepstra, deltas
 from stentor.features.pitch import pitch
+from support import RATE, samples
 
 
 def test_cepstra_equal_scipys_dct():

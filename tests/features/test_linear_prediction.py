@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from scipy.fft import dct
 from scipy.linalg import solve_toeplitz
 from scipy.signal import freqz, lfilter
-from support import RATE, samples
 
 from stentor.features.filterbank import mel_matrix
 from stentor.features.line_spectra import MAX_RADIUS, from_lsf, stabilise, to_lsf
 from stentor.features.linear_prediction import all_pole_power, levinson_durbin, lp_envelope
 from stentor.features.lp_mfcc import lp_mfcc
 from stentor.features.warping import WARPS, warp_frequencies, warp_spectra, warped_filter
+from support import RATE, samples
 
 reflections = st.lists(st.floats(-0.9, 0.9), min_size=12, max_size=12)
 

@@ -9,9 +9,9 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 from distributed import Client
-from support import KNOWN, QUESTIONED, ROOT
 
 import stentor
+from support import KNOWN, QUESTIONED, ROOT
 
 
 @pytest.fixture

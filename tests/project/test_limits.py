@@ -6,6 +6,7 @@ import sys
 import wave
 
 import pytest
+
 from support import KNOWN, QUESTIONED, RATE, ROOT, clip, finished, samples
 
 CAPPED = """

@@ -6,11 +6,11 @@ import shutil
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
-from support import ROOT, clip, readings
 
 import stentor
 from stentor.base import modelfile
 from stentor.store import schema
+from support import ROOT, clip, readings
 
 FOLDERS = sorted((ROOT / "tests" / "data").glob("format-*"))
 

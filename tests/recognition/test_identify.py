@@ -6,11 +6,11 @@ import unicodedata
 
 import numpy as np
 import pytest
-from support import KNOWN, QUESTIONED, RATE, clip, joined, samples, save, spoken
 
 import stentor
 from stentor.audio.degrade import through_telephone
 from stentor.audio.speech import load_speech
+from support import KNOWN, QUESTIONED, RATE, clip, joined, samples, save, spoken
 
 
 def test_the_enrolled_are_named_and_a_stranger_is_not(cli, store):

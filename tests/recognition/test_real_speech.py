@@ -3,9 +3,9 @@ import runpy
 from functools import partial
 
 import pytest
-from support import ROOT
 
 import stentor
+from support import ROOT
 
 
 @pytest.mark.parametrize("name", ["builtin", "campplus"])

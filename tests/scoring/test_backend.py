@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from planted import MODEL, World
 
+from planted import MODEL, World
 from stentor import StentorError
 from stentor.base.arrays import unit
 from stentor.scoring.calibration import Bounds, Correction

@@ -7,9 +7,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support import SEXES, clip, crowd, faster, finished, process, samples, save
 
 import stentor
+from support import SEXES, clip, crowd, faster, finished, process, samples, save
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 

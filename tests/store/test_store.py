@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import KNOWN, QUESTIONED, RATE, clip, finished, samples, save, spoken
 
 import stentor
 from stentor import StentorError
+from support import KNOWN, QUESTIONED, RATE, clip, finished, samples, save, spoken
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 

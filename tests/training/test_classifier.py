@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from lombard_support import spoken, tilted
-from support import KNOWN, SEXES, TEXTS
 
+from lombard_support import spoken, tilted
 from stentor import Refusal, StentorError, read_corpus
 from stentor.effort.classifier import Classifier
 from stentor.effort.classify import classify
 from stentor.training.classifier import cross_validate, train_classifier
+from support import KNOWN, SEXES, TEXTS
 
 WAYS = {"normal": lambda x: x, "raised": lambda x: tilted(x, 8), "soft": lambda x: tilted(x, -8)}
 CORPUS = [spoken(v, t, *way) for v in SEXES for t in TEXTS[:2] for way in WAYS.items()]

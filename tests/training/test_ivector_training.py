@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import RATE, SEXES, TEXTS, clip, samples
 
 from stentor import Recording, Samples, StentorError
 from stentor.audio.degrade import through_telephone
@@ -16,6 +15,7 @@ from stentor.base.modelfile import open_model_file
 from stentor.engines.ivector import KIND, PRESETS, IVector, IVectorSettings
 from stentor.training import ivector
 from stentor.training.ivector import fit_ivector
+from support import RATE, SEXES, TEXTS, clip, samples
 
 CORPUS = [Recording(clip(v, t), speaker=v, sex=sex) for v, sex in SEXES.items() for t in TEXTS[:3]]
 SHORT = IVectorSettings(segment_seconds=1.0)

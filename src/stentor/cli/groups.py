@@ -1,17 +1,29 @@
 """The command groups. Each module beside this one registers its commands on them."""
 
+from typing import Any
+
 from typer import Typer
+from typer.core import TyperGroup
+
+FIRST = ("enroll", "identify", "verify", "speakers", "calibrate", "compare", "scan", "models")
+
+
+class _Group(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        """The main job comes first in the help."""
+        return [*(n for n in FIRST if n in self.commands), *sorted(self.commands.keys() - FIRST)]
 
 
 def _group(summary: str) -> Typer:
     # Plain help, because Rich's would double the time of ``stentor --help``.
     return Typer(
+        cls=_Group,
         help=summary,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
 
 

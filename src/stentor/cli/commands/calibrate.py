@@ -35,7 +35,7 @@ def calibrate(
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
-    """Fit the store to your own conditions, from recordings of other people."""
+    """Fit the store to your conditions, from other people's speech."""
     if undo == (corpus is not None):
         raise StentorError("give a corpus, or --undo, but not both")
     if corpus is None:

@@ -48,7 +48,7 @@ def compare(
     workers: o.WorkersOption = None,
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
-    """Weigh questioned recordings against a known voice, with a report.
+    """Weigh questioned recordings against a known voice.
 
     An option marked * applies to the recording just before it, or to all if it comes first.
     """

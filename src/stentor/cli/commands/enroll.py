@@ -32,7 +32,7 @@ def enroll(
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
-    """Add a person's recordings to the store, or everyone's in a list."""
+    """Add a person's recordings to the store, or a whole list."""
     from dataclasses import replace
 
     from stentor.corpus.folders import AUDIO_SUFFIXES

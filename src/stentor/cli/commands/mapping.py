@@ -104,7 +104,7 @@ def convert(
     scheduler: SchedulerOption = None,
     form: FormatOption = Format.table,
 ) -> None:
-    """Give normal speech the spectrum of a shout, or apply another mapping."""
+    """Give speech the spectrum of a shout, or of another mapping."""
     from stentor.effort.mapping import files
 
     recordings = recordings_from(audio, listed, channel)

@@ -39,7 +39,7 @@ def score(
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
-    """Give each trial of a list a likelihood ratio, for `stentor evaluate`."""
+    """Give each trial of a list a likelihood ratio."""
     from stentor.base.files import check_outputs
     from stentor.corpus.inputs import corpus_files
 
