@@ -3,7 +3,7 @@
 import numpy as np
 
 from stentor.base.arrays import unit
-from stentor.effort.estimate import Effort, label_of
+from stentor.effort.estimate import Effort
 from stentor.engines.catalog import Model
 from stentor.engines.protocol import Engine
 from stentor.scoring.voiceprint import Condition, Known, Voiceprint
@@ -36,7 +36,7 @@ class World:
         calm, loud = self.voices.setdefault(name, (self.direction(), self.direction()))
         vector = self.centre + calm + level * (self.shift + 0.8 * loud)
         vector = unit(vector + self.noise * self.direction()).astype(np.float32)
-        effort = Effort(label_of(level), level, 120.0)
+        effort = Effort.detected(level, 120.0)
         return Voiceprint(dict.fromkeys(Condition, vector), Condition.CLEAN, seconds, effort)
 
     def people(self, names, levels=(0, 0, 0, 0), **labels):

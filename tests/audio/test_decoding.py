@@ -95,6 +95,18 @@ def test_a_format_that_changes_midway_is_read_whole(tmp_path, speech):
     )
 
 
+def test_damage_in_the_middle_is_noted_and_does_not_shift_the_rest(tmp_path, speech):
+    whole = np.tile(speech, 3)
+    content = bytearray(save(tmp_path / "a.flac", whole).read_bytes())
+    quarter = len(content) // 4
+    content[quarter : 2 * quarter] = bytes(quarter)
+    (tmp_path / "a.flac").write_bytes(content)
+    found = decode(Recording(tmp_path / "a.flac"))
+    assert found.damaged
+    assert found.samples[-2 * RATE :] == pytest.approx(whole[-2 * RATE :], abs=1e-4)
+    assert len(found.samples) == len(whole)
+
+
 @pytest.mark.parametrize("dtype", [np.int16, np.int32, np.uint8])
 def test_integer_samples_are_scaled(speech, dtype):
     scale = 2.0 ** (8 * np.dtype(dtype).itemsize - 1)

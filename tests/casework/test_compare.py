@@ -45,9 +45,11 @@ def test_a_validated_report_renders_prints_and_repeats(cli, others, tmp_path, ch
     questioned = shutil.copy(clip("ljspeech", "smoke"), tmp_path / "<b>a & b.opus")
     page, pdf = tmp_path / "report.html", tmp_path / "report.pdf"
     words = ("compare", KNOWN / "ljspeech", "--questioned", questioned, "--time", "0:00.5-4")
-    (line,) = cli(*words, "--population", others, "--report", page, "--format", "jsonl").lines
+    (line,) = cli(
+        *words, "--sex", "f", "--population", others, "--report", page, "--format", "jsonl"
+    ).lines
     assert line["strength"] == "weak support for the same speaker"
-    assert line["log10_lr"] <= np.log10(6 + 1 + 1)  # six pairs of women and one of men
+    assert line["log10_lr"] <= np.log10(6 + 1)  # the six pairs of women; the men do not count
     assert any("too small" in warning for warning in line["warnings"])
     assert any("sessions are unknown" in warning for warning in line["warnings"])
     rendered = chromium("--dump-dom", page.as_uri())
@@ -87,6 +89,22 @@ def test_options_belong_to_the_recording_before_them(cli, tmp_path):
     exported = decode(Recording(tmp_path / "used" / "questioned-2-talk.wav"))
     assert exported.seconds == pytest.approx(done.lines[1]["speech_seconds"], abs=0.5)
     assert "--label" in cli("compare", JOHN, "--questioned", talk, "--label", "x").err
+
+
+def test_nothing_is_applied_to_the_wrong_recording_or_overwritten(cli, tmp_path):
+    asked, sound = clip("john", "smoke"), save(tmp_path / "sound.wav", samples("cori", "bees"))
+    before = sound.read_bytes()
+    for words, cause in (
+        (("--time", "0-3", asked), "must follow"),
+        ((asked, "--time", "0-3,60-70"), "past its end"),
+        ((asked, "--report", sound), "will not be overwritten"),
+        ((asked, "--export", tmp_path), "new or empty folder"),
+    ):
+        done = cli("compare", JOHN, "--questioned", *words)
+        assert done.status == 2
+        assert cause in done.err
+    assert cli("scan", "--rttm", sound, asked).status == 2
+    assert sound.read_bytes() == before
 
 
 def test_a_recording_is_never_compared_with_itself(cli):

@@ -114,8 +114,8 @@ def test_a_telephone_may_be_on_either_side(campplus, tmp_path):
 
 
 def test_two_people_taking_turns_are_never_blended(cli, store, tmp_path):
-    turns = [("john", "smoke"), ("cori", "smoke"), ("john", "bridge")]
-    both = save(tmp_path / "both.wav", joined(*turns)[0])
+    turns = [(voice, text) for text in ("bridge", "smoke") for voice in ("john", "ljspeech")]
+    both = save(tmp_path / "both.wav", joined(*turns, pause=0)[0])
     for words in (("identify", both, "--store", store), ("enroll", "x", both, "--store", store)):
         done = cli(*words)
         assert done.status == 2
@@ -124,6 +124,19 @@ def test_two_people_taking_turns_are_never_blended(cli, store, tmp_path):
     assert cli("identify", both, "--store", store, "--one-talker").status == 0
     alone = save(tmp_path / "alone.wav", joined(turns[0], turns[2])[0])
     assert stentor.identify(alone, store=store)[0].speaker == "john"
+
+
+def test_two_people_under_one_name_are_questioned(cli, store):
+    done = cli("enroll", "john", clip("cori", "bees"), "--store", store)
+    assert "sound like different people" in done.err
+    assert (
+        "different people"
+        not in cli("enroll", "ljspeech", clip("ljspeech", "smoke"), "--store", store).err
+    )
+    assert (
+        "may not be one person's"
+        in cli("compare", KNOWN, "--questioned", clip("john", "smoke")).out
+    )
 
 
 def test_names_stay_text_and_have_one_form(cli, store):

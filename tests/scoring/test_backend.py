@@ -12,7 +12,7 @@ from stentor.scoring.calibration import Bounds, Correction
 from stentor.scoring.decision import Rule
 from stentor.scoring.holdout import SiteTrials, hold_out, takes_of
 from stentor.scoring.matching import Matches, compensator
-from stentor.scoring.metrics import measure
+from stentor.scoring.metrics import measure, rank
 from stentor.scoring.priors import PRIORS
 from stentor.scoring.profiles import profiles_of
 from stentor.scoring.scorer import Backend, Scorer, Site
@@ -146,6 +146,14 @@ def test_many_speakers_make_things_much_better_and_cross_validation_says_so():
     assert after.cllr < 0.6 * before.cllr
     claimed = measure(backend.bounds.apply(cross_validated(held_out)), held_out.target)
     assert claimed.cllr == pytest.approx(after.cllr, abs=0.2)
+
+
+def test_voiceprints_that_say_nothing_validate_at_chance():
+    errors = []
+    for seed in range(8):
+        held_out = hold_out(MODEL, [], takes_of(World(seed, noise=1e4).people(range(6), [0] * 8)))
+        errors.append(rank(held_out.uncorrected, held_out.target).eer())
+    assert 0.47 < np.mean(errors) < 0.6
 
 
 def test_same_speaker_trials_never_share_a_session():

@@ -4,6 +4,7 @@ import sqlite3
 import stat
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -149,6 +150,16 @@ def test_a_store_without_audio_cannot_migrate_and_says_whose(store, ubm):
     with pytest.raises(StentorError, match="audio of cori"):
         stentor.migrate(ubm, store=store)
     assert store.read_bytes() == before
+    stentor.enroll("cori", clip("cori", "bees"), store=store)
+    assert stentor.migrate(ubm, store=store).recordings == 7
+
+
+@pytest.mark.parametrize("alias", ["", "also "])
+def test_the_calibration_corpus_may_hold_enrolled_people(store, others, alias):
+    again = [replace(r, speaker=alias + r.speaker) for r in stentor.read_corpus(KNOWN)]
+    stentor.calibrate([others, *again], store=store)
+    named = [result.speaker for result in stentor.identify(QUESTIONED, store=store)]
+    assert named == [None, None, "john", "john", "ljspeech", "ljspeech"]
 
 
 def test_calibration_can_be_undone(cli, store, others):

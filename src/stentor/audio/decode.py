@@ -67,9 +67,7 @@ def decode_windows(
             yield Audio(samples, rate, stream.format, stream.damaged, position / rate)
             position += len(window)
         if position == 0:
-            raise RecordingError(
-                "the chosen times lie past its end" if recording.spans else "it holds no audio"
-            )
+            raise RecordingError("it holds no audio")
 
 
 def _within(
@@ -90,6 +88,8 @@ def _within(
         yield block[wanted]
         if (position := position + len(block)) >= bounds.max():
             return
+    if position and bounds[:, 0].max() >= position:
+        raise RecordingError(f"a chosen time range starts past its end, at {position / rate:.1f} s")
 
 
 def _windows(blocks: Iterable[Floats], size: int) -> Iterator[Floats]:

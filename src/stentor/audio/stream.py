@@ -19,6 +19,7 @@ MAX_CHANNELS = 32
 MAX_HOURS = 48
 PLAYLISTS = ("concat", "dash", "hls", "imf")
 MAX_BAD_PACKETS = 100  # in a row; the rest of the file is then given up
+MIN_GAP_SECONDS, MAX_GAP_SECONDS = 0.1, 3600
 BLOCK_FRAMES = 1 << 16
 
 _TOO_LONG = f"it is longer than the limit of {MAX_HOURS} hours"
@@ -87,6 +88,18 @@ class AudioStream:
         return _resampled((as_frame(block, self.format.rate) for block in blocks), rate)
 
     def _frames(self, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+        """What was lost becomes silence, so that later times stay true."""
+        tick, longest = float(stream.time_base or 0), self.format.seconds or MAX_GAP_SECONDS
+        expected = None
+        for frame in self._decoded(stream):
+            start = (expected or 0) if frame.pts is None else frame.pts * tick
+            if expected is not None and MIN_GAP_SECONDS < start - expected < longest:
+                self.damaged = True
+                yield from _silence(frame, start - expected)
+            expected = start + frame.samples / frame.sample_rate
+            yield frame
+
+    def _decoded(self, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
         assert isinstance(stream.container, av.container.InputContainer)
         bad_packets = 0
         try:
@@ -188,6 +201,16 @@ def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
         if fifo.samples >= BLOCK_FRAMES:
             yield from drain()
     yield from drain()
+
+
+def _silence(like: av.AudioFrame, seconds: float) -> Iterator[av.AudioFrame]:
+    total = round(seconds * like.sample_rate)
+    for start in range(0, total, BLOCK_FRAMES):
+        frame = av.AudioFrame(like.format.name, like.layout, min(BLOCK_FRAMES, total - start))
+        frame.sample_rate, frame.time_base = like.sample_rate, like.time_base
+        for plane in frame.planes:
+            plane.update(bytes(plane.buffer_size))
+        yield frame
 
 
 def _as_block(frame: av.AudioFrame) -> Floats:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from stentor.base.progress import log
+
 
 class StentorError(Exception):
     """The request cannot be carried out. The message is one line, written for the user."""
@@ -17,3 +19,7 @@ class Refusal:
 
     file: str
     error: str
+
+    def report(self) -> None:
+        """Log it as an error, which makes the command line exit with status 1."""
+        log.error("%s: %s", self.file, self.error)

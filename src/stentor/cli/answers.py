@@ -27,7 +27,12 @@ def legend(notes: Iterable[str]) -> list[str]:
 
 
 def print_identifications(
-    results: Iterable["Identification | Refusal"], form: Format, *, shown: int, claim: str | None
+    results: Iterable["Identification | Refusal"],
+    form: Format,
+    *,
+    shown: int,
+    claim: str | None = None,
+    stranger: str = "nobody known",
 ) -> None:
     """The table gives the evidence on `shown` candidates. `claim` is the name under `verify`."""
     notes: set[str] = set()
@@ -38,7 +43,7 @@ def print_identifications(
         bases.add(result.calibration)
         answers = {
             "match": f"yes, {claim}" if claim else result.speaker,
-            "no-match": f"no, not {claim}" if claim else "nobody known",
+            "no-match": f"no, not {claim}" if claim else stranger,
             "inconclusive": "cannot tell",
         }
         weighed = [evidence(c.speaker, c.log10_lr) for c in result.candidates[: shown or None]]

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import os
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from enum import StrEnum
@@ -98,6 +99,13 @@ def recordings_from(
     if bool(audio) == bool(listed):
         raise StentorError("name the recordings, or give a list with --from, but not both")
     return gather(read_corpus(listed) if listed else audio or [], channel=channel)
+
+
+def check_name_first(name: str) -> None:
+    from stentor.corpus.folders import AUDIO_SUFFIXES
+
+    if name.lower().endswith(tuple(AUDIO_SUFFIXES)) or (os.sep in name and os.path.isdir(name)):  # noqa: PTH112
+        raise StentorError(f"{name} looks like audio; the speaker's name comes first")
 
 
 def roster_from(among: list[str] | None) -> list[str] | None:

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import typer
 
 from stentor.base.errors import Refusal
-from stentor.base.progress import log
 from stentor.base.tables import write_rows
 from stentor.cli.options import Format
 from stentor.cli.terminal import printable
@@ -56,7 +55,7 @@ def print_results(
         for result in results:
             counts[isinstance(result, Refusal)] += 1
             if isinstance(result, Refusal):
-                log.error("%s: %s", result.file, result.error)
+                result.report()
             yield result
 
     if form is Format.jsonl:

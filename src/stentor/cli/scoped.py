@@ -37,7 +37,7 @@ class ScopedCommand(TyperCommand):
 
 def _named(words: Sequence[str], valued: set[str], context: Any) -> Iterator[Named]:
     for_all: dict[str, str] = {}
-    current, questioned, only_files = for_all, False, False
+    current, questioned, awaited, only_files = for_all, False, False, False
     remaining = iter(words)
     for word in remaining:
         name, equals, value = word.partition("=")
@@ -45,14 +45,17 @@ def _named(words: Sequence[str], valued: set[str], context: Any) -> Iterator[Nam
             option = not only_files and word.startswith("-")
             questioned |= option
             yield (named := Named(value if option else word, questioned, dict(for_all)))
-            current, own = named.options, set[str]()
+            current, own, awaited = named.options, set[str](), False
         elif name in valued:
             value = value if equals else next(remaining)
             if name in SCOPED:
+                if awaited:
+                    context.fail(f"{name} must follow the recording that it is for")
                 if current is not for_all and name in own:
                     context.fail(f"{name} is given twice for one recording")
                 current[name.removeprefix("--")] = value
                 own = {name} if current is for_all else own | {name}
         else:
             questioned |= word == QUESTIONED
+            awaited |= word == QUESTIONED
             only_files |= word == "--"

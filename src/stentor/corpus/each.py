@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from stentor.base.batch import map_ordered
 from stentor.base.errors import RecordingError, Refusal
-from stentor.base.progress import log, track
+from stentor.base.progress import track
 from stentor.corpus.recording import Recording
 
 R = TypeVar("R")
@@ -41,7 +41,7 @@ def map_usable(
     results = map_recordings(function, recordings, label, executor)
     for recording, result in zip(recordings, results, strict=True):
         if isinstance(result, Refusal):
-            log.error("%s: %s", result.file, result.error)
+            result.report()
         else:
             yield recording, result
 

@@ -11,6 +11,8 @@ NOBODY = frozenset({"", "-", "?", "n/a", "#n/a", "unknown"})  # but Na and Nan a
 
 def clean_name(name: str) -> str:
     """Give a name its one form: composed Unicode, with single plain spaces."""
+    if not isinstance(name, str):
+        raise StentorError(f"a speaker's name must be text, not {name!r}")
     cleaned = " ".join(unicodedata.normalize("NFC", name).split())
     if not cleaned:
         raise StentorError("a speaker's name cannot be empty")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -83,8 +84,8 @@ def _expand(audio: Any) -> Iterator[Recording]:
             yield audio
         case Samples():
             yield Recording(audio)
-        case (np.ndarray() as samples, int() | np.integer() as rate):
-            yield Recording(Samples(samples, int(rate)))
+        case (np.ndarray() as samples, Real() as rate) | (Real() as rate, np.ndarray() as samples):
+            yield Recording(Samples(samples, round(float(rate))))
         case str() | os.PathLike() if not os.path.isdir(audio):  # noqa: PTH112
             yield Recording(audio)
         case str() | os.PathLike():

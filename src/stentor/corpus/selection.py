@@ -8,6 +8,7 @@ from pathlib import Path
 
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
+from stentor.base.progress import note
 from stentor.base.tables import read_text
 from stentor.corpus.recording import Recording
 from stentor.corpus.textgrid import Interval, read_textgrid
@@ -80,15 +81,17 @@ def _read_rttm(path: Path, recording: str) -> list[Interval]:
                 cause = "a SPEAKER line needs a start, a duration and a name in fields 4, 5 and 8"
                 raise StentorError(f"{path}, line {number}: {cause}") from None
             by_file.setdefault(fields[1], []).append(interval)
-    if len(by_file) <= 1:
-        return next(iter(by_file.values()), [])
-    if (own := by_file.get("_".join(recording.split()))) is None:
+    if own := by_file.get("_".join(recording.split())):
+        return own
+    if len(by_file) > 1:
         raise StentorError(f"{path} covers several recordings, and none is called {recording}")
-    return own
+    if by_file:
+        note(f"{path} is for a recording called {next(iter(by_file))}, and is used for {recording}")
+    return next(iter(by_file.values()), [])
 
 
 def _plain(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip())
+    return "_".join(unicodedata.normalize("NFC", label).split())  # as an RTTM has to write it
 
 
 def _seconds(text: str) -> float:

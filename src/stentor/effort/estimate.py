@@ -7,6 +7,7 @@ channel moves them. A linear discriminant weighs them.
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -23,8 +24,9 @@ DETECTOR_FILE = SHIPPED / "effort.safetensors"
 
 LEVELS = {"soft": -0.6, "normal": 0.0, "lombard": 0.3, "raised": 0.5, "shouted": 1.0}
 SYNONYMS = {"neutral": "normal", "loud": "raised", "shout": "shouted"}
+LOUD_LEVEL = 0.5
 # The level at which each detected label begins. Lombard speech is told by its cause, not its sound.
-BORDERS = (("shouted", 0.5), ("raised", 0.35), ("normal", -0.55), ("soft", -np.inf))
+BORDERS = (("shouted", LOUD_LEVEL), ("raised", 0.35), ("normal", -0.55), ("soft", -np.inf))
 
 WHISPER_VOICED_SHARE = 0.12
 SCREAM_HZ = 600
@@ -36,13 +38,26 @@ _BANDS = np.hstack([band_matrix((350, 1200)), band_matrix((350, 3400))]) * DEEMP
 
 @dataclass(frozen=True)
 class Effort:
-    """`notes` holds ``whisper`` or ``scream`` for speech outside what was validated."""
+    """`level` is the one `heard`, unless the effort was `stated`.
+
+    `notes` holds ``whisper`` or ``scream`` for speech outside what was validated.
+    """
 
     label: str
     level: float
+    heard: float
     pitch_hz: float
     stated: bool = False
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def detected(cls, level: float, pitch_hz: float, notes: tuple[str, ...] = ()) -> Self:
+        label = next(label for label, border in BORDERS if level >= border)
+        return cls(label, level, level, pitch_hz, notes=notes)
+
+    @property
+    def loud(self) -> bool:
+        return self.level >= LOUD_LEVEL
 
 
 @dataclass(frozen=True)
@@ -89,12 +104,8 @@ def estimate_effort(speech: Speech, stated: str | None = None) -> Effort:
         notes = ["scream"] if pitch_hz > SCREAM_HZ else []
     if stated is not None:
         label = check_effort(stated)
-        return Effort(label, LEVELS[label], pitch_hz, True, tuple(notes))
-    return Effort(label_of(level), level, pitch_hz, False, tuple(notes))
-
-
-def label_of(level: float) -> str:
-    return next(label for label, border in BORDERS if level >= border)
+        return Effort(label, LEVELS[label], level, pitch_hz, True, tuple(notes))
+    return Effort.detected(level, pitch_hz, tuple(notes))
 
 
 def check_effort(label: str) -> str:

@@ -1,5 +1,6 @@
 """Tying a store to its model, and to what is learned from its speakers."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,7 +18,7 @@ def model_for(path: Path, wanted: ModelLike | None, device: str = "cpu") -> Mode
     """The model of the store at `path`. For a store yet to be made, `wanted` or the default."""
     if not is_created(path):
         return load_model(wanted, device=device)
-    with open_store(path, "create") as store:
+    with open_store(path, "create" if os.access(path, os.W_OK) else "read") as store:
         return model_of(store, wanted, device)
 
 

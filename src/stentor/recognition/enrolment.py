@@ -18,6 +18,7 @@ from stentor.corpus.recording import Recording
 from stentor.engines.catalog import Model, ModelLike
 from stentor.recognition.binding import claim, model_for
 from stentor.recognition.extraction import Extractor, with_effort
+from stentor.recognition.talkers import doubt_one_person
 from stentor.store.connection import check_location, is_created, store_path
 from stentor.store.store import Entry, Kept, Store, open_store
 
@@ -88,7 +89,9 @@ def enroll_corpus(
     check_location(path)
     loaded = model_for(path, model)
     extractor = Extractor(loaded, one_talker=one_talker)
-    work = partial(extractor.entry, keep_audio=keep_audio, kept=_already_kept(path, recordings))
+    work = partial(
+        extractor.entry, keep_audio=keep_audio, kept=_already_kept(path, recordings, keep_audio)
+    )
     order = sorted(range(len(recordings)), key=lambda i: recordings[i].speaker or "")
     grouped = [recordings[i] for i in order]
     outcomes = zip(grouped, map_recordings(work, grouped, "Enrolling", executor), strict=True)
@@ -96,7 +99,7 @@ def enroll_corpus(
     return [result for _, result in sorted(zip(order, results, strict=True), key=lambda p: p[0])]
 
 
-def _already_kept(path: Path, recordings: Sequence[Recording]) -> set[Kept]:
+def _already_kept(path: Path, recordings: Sequence[Recording], with_audio: bool) -> set[Kept]:
     """Also questions a name that differs only in case from an enrolled one, before any work."""
     kept: set[Kept] = set()
     if is_created(path):
@@ -104,7 +107,7 @@ def _already_kept(path: Path, recordings: Sequence[Recording]) -> set[Kept]:
             for name in {recording.speaker for recording in recordings if recording.speaker}:
                 if found := store.find(name):
                     check_distinct([found[1], name])
-                    kept |= store.kept(found[0])
+                    kept |= store.kept(found[0], with_audio=with_audio)
     return kept
 
 
@@ -128,6 +131,9 @@ def _write(path: Path, model: Model, batch: Sequence[Outcome]) -> list[Enrolment
         results = [_add(store, recording, entry, changed) for recording, entry in batch]
         for speaker in sorted(changed):
             store.refresh(speaker)
+            own = store.recordings(speaker)
+            if doubt := doubt_one_person(model, [(f, known.voiceprint) for f, known in own]):
+                note(f"are these both {own[0][1].speaker}? {doubt}")
     return results
 
 
@@ -143,8 +149,10 @@ def _add(
     elif holder[0] != speaker:
         question = f"this audio is already enrolled as {holder[0]}; is it really {speaker}?"
         return Refusal(entry.file, f"{question} If so, rename or remove {holder[0]} first")
-    elif voiceprint.effort.stated:  # the same sound again, to correct its effort
-        changed.add(store.replace_voiceprint(holder[1], voiceprint))
+    else:  # the same sound again, perhaps to keep its audio after all, or to correct its effort
+        store.keep_audio(holder[1], entry.flac)
+        if voiceprint.effort.stated:
+            changed.add(store.replace_voiceprint(holder[1], voiceprint))
     done = _repeated(recording) if holder else Enrolment(entry.file, speaker, added=True)
     facts = voiceprint.effort.label, voiceprint.seconds, done.notes + voiceprint.notes
     return Enrolment(done.file, done.speaker, done.added, *facts)

@@ -49,9 +49,7 @@ class Extractor:
         if (recording.speaker, digest, recording.effort) in kept:
             return None
         voiceprint = self.of_speech(speech, recording.effort)
-        known = Known(
-            voiceprint, recording.speaker, recording.sex, recording.session, recording.text
-        )
+        known = Known.of(recording, voiceprint)
         flac = pack_losslessly(audio.samples, audio.rate) if keep_audio else None
         return Entry(known, recording.name, digest, flac)
 

@@ -90,7 +90,7 @@ def _from_corpus(
     recordings = with_effort(read_corpus(known, needs=["speaker"]))
     extractor = Extractor(load_model(model))
     found = map_usable(extractor.voiceprint, recordings, "Learning the known voices", executor)
-    speakers = by_speaker(Known(voiceprint, r.speaker or "", r.sex) for r, voiceprint in found)
+    speakers = by_speaker(Known.of(*pair) for pair in found)
     if not speakers:
         raise StentorError("none of the known speakers' recordings could be used")
     names = names or list(speakers)

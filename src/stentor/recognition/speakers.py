@@ -10,7 +10,6 @@ from stentor.corpus.names import clean_name
 from stentor.effort.estimate import LEVELS
 from stentor.recognition.binding import model_of, refit_site
 from stentor.scoring.calibration import Correction
-from stentor.scoring.profiles import LOUD_LEVEL
 from stentor.scoring.voiceprint import Condition, Voiceprint
 from stentor.store.connection import store_path
 from stentor.store.store import open_store
@@ -66,7 +65,7 @@ def show_speaker(name: str, *, store: PathLike | None = None) -> SpeakerDetails:
 
 
 def _advice(name: str, voiceprints: Sequence[Voiceprint]) -> Iterator[str]:
-    calm = sum(v.seconds for v in voiceprints if v.effort.level < LOUD_LEVEL)
+    calm = sum(v.seconds for v in voiceprints if not v.effort.loud)
     loud = sum(v.seconds for v in voiceprints) - calm
     if not calm:
         yield f"{ENOUGH_CALM_SECONDS} seconds of {name} speaking normally"

@@ -1,4 +1,4 @@
-"""Noticing that two people take turns in a recording, so that they are not blended."""
+"""Noticing two people where there should be one, so that they are not blended."""
 
 from collections.abc import Sequence
 
@@ -12,13 +12,17 @@ from stentor.effort.estimate import estimate_effort
 from stentor.engines.catalog import Model
 from stentor.scoring.matching import LEVEL_TOLERANCE
 from stentor.scoring.priors import prior_for
+from stentor.scoring.profiles import Profiles
+from stentor.scoring.scorer import Backend, Scorer
+from stentor.scoring.voiceprint import Voiceprint
 
-# Two parts are two people below this share of the likeness within them. A statistical engine's
-# voiceprints move more with the words that are spoken.
-UNLIKE_NEURAL, UNLIKE_STATISTICAL = 0.67, 0.56
-MIN_SHARE, MIN_SECONDS = 0.1, 1.5  # of the lesser part; less hardly moves the voiceprint
-SHOUT_LEVEL, SHOUT_GAP = 0.6, 0.4  # where anyone shouts, allow for this much more effort gap
+# Two parts are two people below this share of the likeness within them, if each has this many
+# seconds. A statistical engine's voiceprints move more with the words that are spoken.
+NEURAL, STATISTICAL = (0.67, 1.5), (0.56, 3.0)
+MIN_SHARE = 0.1  # of the lesser part; less hardly moves the voiceprint
+SHOUT_LEVEL, SHOUT_GAP = 0.6, 0.7  # where anyone shouts, allow for this much more effort gap
 EFFORT_PIECES = 6
+DOUBTFUL_LOG10_LR, CHECKED_RECORDINGS = -1.25, 12
 
 
 def check_one_talker(model: Model, pieces: Sequence[Speech], vectors: Floats) -> None:
@@ -28,11 +32,11 @@ def check_one_talker(model: Model, pieces: Sequence[Speech], vectors: Floats) ->
     cancel out. One person who starts to shout is allowed for.
     """
     prior = prior_for(model)
-    unlike = UNLIKE_NEURAL if model.family in ("campplus", "onnx") else UNLIKE_STATISTICAL
+    unlike, enough = NEURAL if model.family in ("campplus", "onnx") else STATISTICAL
     seconds = np.array([piece.seconds for piece in pieces])
     first = _bisect(vectors, seconds)
     lesser = min(seconds[first].sum(), seconds[~first].sum())
-    if lesser < max(MIN_SECONDS, MIN_SHARE * seconds.sum()):
+    if lesser < max(enough, MIN_SHARE * seconds.sum()):
         return
     strength = np.exp(-prior.shortness_loss * seconds**-1.5)
     cosines = vectors @ vectors.T / np.outer(strength, strength)
@@ -52,6 +56,22 @@ def check_one_talker(model: Model, pieces: Sequence[Speech], vectors: Floats) ->
         )
 
 
+def doubt_one_person(model: Model, recordings: Sequence[tuple[str, Voiceprint]]) -> str | None:
+    """Name two recordings that sound like two people, if any of the first few do.
+
+    It is no proof: another day and another microphone can do the same.
+    """
+    named = recordings[:CHECKED_RECORDINGS]
+    if len(named) < 2:
+        return None
+    scorer = Scorer(Backend(model), Profiles.of([voiceprint] for _, voiceprint in named))
+    ratios = np.array([scorer.score(voiceprint)[1] for _, voiceprint in named])
+    if ratios.min() > DOUBTFUL_LOG10_LR:
+        return None
+    first, second = sorted(divmod(int(ratios.argmin()), len(named)))
+    return f"{named[first][0]} and {named[second][0]} sound like different people"
+
+
 def _halves_likeness(model: Model, pieces: Sequence[Speech], shortness_loss: float) -> float:
     """With one piece to a part, the likeness within them is that of each piece's halves."""
     found = []
@@ -69,8 +89,9 @@ def _effort_gap(pieces: Sequence[Speech], seconds: Floats, first: Flags) -> floa
         longest = np.argsort(-seconds * part)[: min(EFFORT_PIECES, part.sum())].tolist()
         levels.append(np.array([estimate_effort(pieces[i]).level for i in longest]))
     apart = abs(quantile(levels[0], 0.5) - quantile(levels[1], 0.5))
-    shouting = max(map(max, levels)) > SHOUT_LEVEL
-    return max(apart - LEVEL_TOLERANCE, 0) + SHOUT_GAP * shouting
+    if max(map(max, levels)) < SHOUT_LEVEL:  # then the levels differ as a man's and a woman's do
+        return 0.0
+    return max(apart - LEVEL_TOLERANCE, 0) + SHOUT_GAP
 
 
 def _bisect(vectors: Floats, weights: Floats) -> Flags:

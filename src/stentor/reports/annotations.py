@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from stentor.base.files import PathLike, check_output, replacing
+from stentor.base.files import PathLike, check_outputs, replacing
 from stentor.base.wording import clock, evidence
 from stentor.recognition.scan.scanning import Scan, Segment
 
 
 def write_rttm(scan: Scan, path: PathLike) -> None:
     """RTTM parts its fields by spaces, so those in names become underscores."""
-    check_output(path, [scan.file])
+    check_outputs([path], [scan.file])
     recording = _field(Path(scan.file).stem)
     fields: dict[str, str] = {}
     for voice in dict.fromkeys(segment.voice for segment in scan.segments):
@@ -30,7 +30,7 @@ def write_textgrid(scan: Scan, path: PathLike) -> None:
     """Write two interval tiers, ``speaker`` and ``effort``."""
     from praatio.textgrid import IntervalTier, Textgrid
 
-    check_output(path, [scan.file])
+    check_outputs([path], [scan.file])
     grid = Textgrid(0, scan.seconds)
     for tier, field in (("speaker", "voice"), ("effort", "effort")):
         entries = [(s.start, s.end, getattr(s, field)) for s in scan.segments]

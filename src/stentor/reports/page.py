@@ -13,7 +13,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 import stentor
-from stentor.base.files import PLOT_SUFFIXES, PathLike, check_output, replacing
+from stentor.base.files import PLOT_SUFFIXES, PathLike, check_output, check_outputs, replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
@@ -51,6 +51,7 @@ def save_plot(figure: Figure, path: PathLike) -> None:
 @plotting()
 def write_page(path: PathLike, template: str, **values: Any) -> None:
     """Render a template that extends ``base.html``. See there for its macros and filters."""
+    check_outputs([path])
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("stentor.reports"),
         autoescape=True,

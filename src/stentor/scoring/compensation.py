@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stentor.base.arrays import TINY, Flags, Floats, unit
-from stentor.scoring.profiles import LOUD_LEVEL, Profiles, is_female
+from stentor.scoring.profiles import Profiles, is_female
 from stentor.scoring.voiceprint import Condition, Known
 
 MIN_SPEAKERS = 2  # what one speaker shows is their own voice, which must not be removed
@@ -80,7 +80,7 @@ def learn_compensation(
 
     residuals = np.array(
         [
-            v.views[condition] - rows[last if v.effort.level >= LOUD_LEVEL else first]
+            v.views[condition] - rows[last if v.effort.loud else first]
             for own, first, last in zip(speakers, profiles.calmest, profiles.loudest, strict=True)
             for v in (item.voiceprint for item in own)
         ]

@@ -1,16 +1,17 @@
 """Trials among a site's labelled speakers, each scored by a backend that has not seen them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from stentor.base.arrays import Flags, Floats, Ints
 from stentor.base.progress import track
+from stentor.effort.estimate import Effort
 from stentor.engines.catalog import Model
 from stentor.scoring.calibration import Correction
 from stentor.scoring.matching import Matches
-from stentor.scoring.profiles import LOUD_LEVEL, deal, is_female, profiles_of
+from stentor.scoring.profiles import deal, is_female, profiles_of
 from stentor.scoring.scorer import Backend, Scorer, Site, capped
 from stentor.scoring.voiceprint import Known, Voiceprint
 
@@ -56,16 +57,21 @@ class _Side:
     speaker: int
     recordings: list[Known]
     occasion: Sequence[Take]
+    turn: tuple[int, int]  # a backend takes in the sides of one turn together
 
 
 def takes_of(speakers: Sequence[Sequence[Known]]) -> list[list[Take]]:
-    """Let every recording play both parts."""
-    return [[Take(item, item.voiceprint) for item in capped(own)] for own in speakers]
+    """Let every recording play both parts. A questioned one comes with no label of its effort."""
+
+    def unlabelled(found: Voiceprint) -> Voiceprint:
+        return replace(found, effort=Effort.detected(found.effort.heard, found.effort.pitch_hz))
+
+    return [[Take(item, unlabelled(item.voiceprint)) for item in capped(own)] for own in speakers]
 
 
 def calm_and_whole(recordings: list[Known]) -> list[list[Known]]:
     """Enrol calmly, and again with the loud speech too, since a store holds both kinds."""
-    calm = [item for item in recordings if item.voiceprint.effort.level < LOUD_LEVEL]
+    calm = [item for item in recordings if not item.voiceprint.effort.loud]
     return [calm, recordings] if len(calm) < len(recordings) else [calm]
 
 
@@ -77,7 +83,11 @@ def hold_out(
     enrolments: Enrolments = calm_and_whole,
     baselines: Sequence[Backend] = (),
 ) -> SiteTrials | None:
-    """Score each speaker against themselves and others. None unless both kinds of trial arise."""
+    """Score each speaker against themselves and others. None unless both kinds of trial arise.
+
+    Each trial is scored as it would be in use: the backend knows the known side's recordings,
+    and nothing else of the questioned speaker.
+    """
     recordings = [[take.known for take in own] for own in speakers]
     female = np.array([is_female(own) for own in recordings])
     fold = deal(female, FOLDS)
@@ -89,32 +99,46 @@ def hold_out(
     rivals = [Scorer(backend, profiles) for backend in baselines]
     random = np.random.default_rng(0)
     parts = []
+
+    def play(scorer: Scorer, speaker: int, take: Take, among: Ints) -> None:
+        if take.probe and len(among):
+            matches = scorer.match(take.probe, among)
+            ratios = [rival.score(take.probe, among)[1] for rival in rivals]
+            columns = np.reshape(ratios, (len(rivals), len(among))).T
+            pairs = owner[among], np.full(len(among), speaker)
+            parts.append((matches, scorer.backend.uncorrected(matches), columns, *pairs))
+
     for held_out in track(np.unique(fold), "Cross-validating", len(np.unique(fold))):
-        rest = [own for own, place in zip(recordings, fold, strict=True) if place != held_out]
-        scorer = Scorer(Backend(model, enrolled, Site(rest, Correction())), profiles)
+        site = Site(
+            [recordings[i] for i in np.flatnonzero(fold != held_out).tolist()], Correction()
+        )
+        scorer = Scorer(Backend(model, enrolled, site), profiles)
         for i in np.flatnonzero(fold == held_out).tolist():
-            others = np.flatnonzero((owner != i) & (female[owner] == female[i]))
+            others = np.flatnonzero((fold[owner] != held_out) & (female[owner] == female[i]))
             for take in speakers[i]:
-                own = [s for s in np.flatnonzero(owner == i) if take not in sides[s].occasion]
-                among = np.array([*own, *random.permutation(others)[:OTHERS_PER_PROBE]], int)
-                if take.probe and len(among):
-                    matches = scorer.match(take.probe, among)
-                    ratios = [rival.score(take.probe, among)[1] for rival in rivals]
-                    columns = np.reshape(ratios, (len(rivals), len(among))).T
-                    pairs = owner[among], np.full(len(among), i)
-                    parts.append((matches, scorer.backend.uncorrected(matches), columns, *pairs))
+                play(scorer, i, take, random.permutation(others)[:OTHERS_PER_PROBE])
+        tested = [(s, side) for s, side in enumerate(sides) if fold[side.speaker] == held_out]
+        for turn in sorted({side.turn for _, side in tested}):
+            now = [(s, side) for s, side in tested if side.turn == turn]
+            known = [*(side.recordings for _, side in now), *enrolled]
+            scorer = Scorer(Backend(model, known, site), profiles)
+            for s, side in now:
+                for take in speakers[side.speaker]:
+                    if take not in side.occasion:
+                        play(scorer, side.speaker, take, np.array([s]))
     if not parts:
         return None
-    found, *rest_of = zip(*parts, strict=True)
-    uncorrected, others_ratios, known, questioned = map(np.concatenate, rest_of)
-    trials = SiteTrials(Matches.join(found), uncorrected, others_ratios, known, questioned, fold)
+    found, *rest = zip(*parts, strict=True)
+    uncorrected, others_ratios, knowns, questioned = map(np.concatenate, rest)
+    trials = SiteTrials(Matches.join(found), uncorrected, others_ratios, knowns, questioned, fold)
     return trials if 0 < trials.target.sum() < len(trials.target) else None
 
 
 def _sides(speaker: int, takes: Sequence[Take], enrolments: Enrolments) -> Iterator[_Side]:
-    for half in _halves(takes):
-        for recordings in filter(None, enrolments([take.known for take in half])):
-            yield _Side(speaker, recordings, half)
+    for number, half in enumerate(_halves(takes)):
+        for kind, recordings in enumerate(enrolments([take.known for take in half])):
+            if recordings:
+                yield _Side(speaker, recordings, half, (number, kind))
 
 
 def _halves(takes: Sequence[Take]) -> list[Sequence[Take]]:

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from stentor.base.arrays import Flags, Floats, Ints
+from stentor.effort.estimate import LOUD_LEVEL
 from stentor.scoring.voiceprint import Condition, Known, Voiceprint
 
-LOUD_LEVEL = 0.5
 FEMALE_PITCH_HZ = 160
 # One long recording is still one occasion, so its weight levels off past this many seconds.
 OCCASION_SECONDS = 10.0
@@ -28,8 +28,8 @@ class Average:
 
 def averages(voiceprints: Sequence[Voiceprint]) -> list[Average]:
     """Return one speaker's calm average and then the loud one, or the only one there is."""
-    calm = [v for v in voiceprints if v.effort.level < LOUD_LEVEL]
-    loud = [v for v in voiceprints if v.effort.level >= LOUD_LEVEL]
+    calm = [v for v in voiceprints if not v.effort.loud]
+    loud = [v for v in voiceprints if v.effort.loud]
     return [_average(group) for group in (calm, loud) if group]
 
 
@@ -98,9 +98,7 @@ def is_female(recordings: Sequence[Known]) -> bool:
     if labelled := [item.sex for item in recordings if item.sex]:
         return labelled[0] == "f"
     efforts = [item.voiceprint.effort for item in recordings]
-    calm = [e.pitch_hz for e in efforts if e.level < LOUD_LEVEL] or [
-        e.pitch_hz / 1.6 for e in efforts
-    ]
+    calm = [e.pitch_hz for e in efforts if not e.loud] or [e.pitch_hz / 1.6 for e in efforts]
     return sorted(calm)[len(calm) // 2] > FEMALE_PITCH_HZ
 
 

@@ -10,7 +10,7 @@ from stentor.scoring.calibration import Bounds, Correction
 from stentor.scoring.compensation import MIN_SPEAKERS
 from stentor.scoring.matching import Matcher, Matches, compensator
 from stentor.scoring.priors import prior_for
-from stentor.scoring.profiles import LOUD_LEVEL, Profiles
+from stentor.scoring.profiles import Profiles
 from stentor.scoring.survey import survey
 from stentor.scoring.voiceprint import Known, Voiceprint
 
@@ -72,6 +72,6 @@ class Scorer:
 
 
 def capped(recordings: Sequence[Known]) -> list[Known]:
-    calm = [item for item in recordings if item.voiceprint.effort.level < LOUD_LEVEL]
-    loud = [item for item in recordings if item.voiceprint.effort.level >= LOUD_LEVEL]
+    calm = [item for item in recordings if not item.voiceprint.effort.loud]
+    loud = [item for item in recordings if item.voiceprint.effort.loud]
     return calm[:MAX_RECORDINGS] + loud[:MAX_RECORDINGS]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stentor.base.arrays import quantile
 from stentor.engines.protocol import Engine
 from stentor.scoring.matching import compensator
 from stentor.scoring.profiles import deal, is_female, profiles_of
@@ -57,8 +58,9 @@ def survey(engine: Engine, speakers: Sequence[Sequence[Known]]) -> Survey:
         enrolled = learned.apply(rows[known], profiles.level[profiles.calmest][known])
         same_sex = female[[i for i, _ in strangers], None] == female[known]
         scores.append(engine.similarity(probes, enrolled)[same_sex])
-    joined = np.concatenate(scores)
-    return Survey(count, pairs, float(joined.mean()), float(joined.std()))
+    # By quartiles, so that one person under two names does not pass for a store of look-alikes.
+    low, middle, high = (float(quantile(np.concatenate(scores), q)) for q in (0.25, 0.5, 0.75))
+    return Survey(count, pairs, middle, (high - low) / 1.349)
 
 
 def _calmness(item: Known) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Self
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from stentor.audio.degrade import in_noise, through_telephone
 from stentor.audio.pieces import cut_points, pieces_at
 from stentor.audio.speech import Speech
 from stentor.base.arrays import Floats, unit
+from stentor.corpus.recording import Recording
 from stentor.effort.estimate import Effort, estimate_effort
 from stentor.engines.protocol import Engine
 
-WHOLE_SECONDS = 5.0  # less speech than this is embedded in one piece
+WHOLE_SECONDS = 5.0  # less speech than this is embedded whole
+PIECE_SECONDS = 3.5  # longer pieces would often hold the end of one turn and the start of the next
 
 
 class Condition(IntEnum):
@@ -54,6 +57,11 @@ class Known:
     session: str | None = None
     text: str | None = None
 
+    @classmethod
+    def of(cls, recording: Recording, voiceprint: Voiceprint) -> Self:
+        labels = recording.speaker or "", recording.sex, recording.session, recording.text
+        return cls(voiceprint, *labels)
+
 
 def make_voiceprint(
     engine: Engine,
@@ -71,7 +79,7 @@ def make_voiceprint(
     """
     points = np.array([0, len(speech.power)])
     if speech.seconds >= WHOLE_SECONDS:
-        points = cut_points(speech, shortest=1.2, longest=WHOLE_SECONDS, pause=0.4)
+        points = cut_points(speech, shortest=1.2, longest=PIECE_SECONDS, pause=0.3)
 
     def embed(heard: Speech) -> tuple[list[Speech], Floats, Floats]:
         pieces = pieces_at(heard, points)

@@ -28,7 +28,7 @@ _CAUSES = {
 
 
 def store_path(store: PathLike | None) -> Path:
-    return home() / "voices.db" if store is None else Path(store)
+    return home() / "voices.db" if store is None else Path(store).expanduser()
 
 
 def check_location(path: Path) -> None:

@@ -1,6 +1,7 @@
 """The store's tables, and how voiceprints are laid out in them. See docs/formats.md."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,9 @@ TABLES = (
     """CREATE TABLE recordings (
         id INTEGER PRIMARY KEY, speaker INTEGER NOT NULL REFERENCES speakers ON DELETE CASCADE,
         file TEXT NOT NULL, digest BLOB NOT NULL, session TEXT, text TEXT, seconds REAL NOT NULL,
-        effort TEXT NOT NULL, level REAL NOT NULL, stated INTEGER NOT NULL, pitch_hz REAL NOT NULL,
-        condition INTEGER NOT NULL, notes TEXT NOT NULL, views BLOB NOT NULL)""",
+        effort TEXT NOT NULL, level REAL NOT NULL, heard REAL NOT NULL, pitch_hz REAL NOT NULL,
+        stated INTEGER NOT NULL, condition INTEGER NOT NULL,
+        notes TEXT NOT NULL, views BLOB NOT NULL)""",
     "CREATE INDEX recordings_by_speaker ON recordings (speaker)",
     "CREATE INDEX recordings_by_digest ON recordings (digest)",
     """CREATE TABLE audio (
@@ -37,7 +39,7 @@ TABLES = (
     "CREATE INDEX averages_by_speaker ON averages (speaker)",
 )
 
-VOICEPRINT_COLUMNS = "seconds, effort, level, stated, pitch_hz, condition, notes, views"
+VOICEPRINT_COLUMNS = "seconds, effort, level, heard, pitch_hz, stated, condition, notes, views"
 KNOWN_COLUMNS = f"name, sex, session, text, {VOICEPRINT_COLUMNS}"
 
 _STORED = np.dtype("<f4")
@@ -51,17 +53,17 @@ def voiceprint_cells(voiceprint: Voiceprint) -> tuple[object, ...]:
     """The values of `VOICEPRINT_COLUMNS`."""
     effort = voiceprint.effort
     return (
-        *(voiceprint.seconds, effort.label, effort.level, effort.stated, effort.pitch_hz),
-        *(int(voiceprint.condition), " ".join(voiceprint.notes)),
+        *(voiceprint.seconds, effort.label, effort.level, effort.heard, effort.pitch_hz),
+        *(effort.stated, int(voiceprint.condition), " ".join(voiceprint.notes)),
         pack_views([voiceprint.views[condition] for condition in Condition]),
     )
 
 
 def known_from(row: Sequence[Any]) -> Known:
     """Read the values of `KNOWN_COLUMNS`."""
-    name, sex, session, text, seconds, label, level, stated, hz, condition, notes, packed = row
+    name, sex, session, text, seconds, *measures, stated, condition, notes, packed = row
     rows = np.frombuffer(packed, _STORED).reshape(len(Condition), -1)
-    effort = Effort(label, level, hz, bool(stated))
+    effort = replace(Effort(*measures), stated=bool(stated))
     views = dict(zip(Condition, rows, strict=True))
     voiceprint = Voiceprint(views, Condition(condition), seconds, effort, tuple(notes.split()))
     return Known(voiceprint, name, sex, session, text)

@@ -75,9 +75,11 @@ class Store:
         query = f"SELECT name, recordings.id FROM {_JOINED} WHERE digest = ? AND enrolled = ?"
         return self._run(query, [digest, enrolled]).fetchone()
 
-    def kept(self, speaker: int) -> set[Kept]:
+    def kept(self, speaker: int, *, with_audio: bool) -> set[Kept]:
         """The enrolments of this speaker that would add nothing."""
         query = f"SELECT name, digest, effort, stated FROM {_JOINED} WHERE speakers.id = ?"
+        if with_audio:
+            query += " AND EXISTS (SELECT 1 FROM audio WHERE recording = recordings.id)"
         return {
             (name, digest, label)
             for name, digest, effort, stated in self._run(query, [speaker])
@@ -104,9 +106,12 @@ class Store:
             f"speaker, file, digest, session, text, {schema.VOICEPRINT_COLUMNS}",
             labels + schema.voiceprint_cells(known.voiceprint),
         )
-        if entry.flac is not None:
-            self._insert("audio", "recording, flac", [recording, entry.flac])
+        self.keep_audio(recording, entry.flac)
         return speaker
+
+    def keep_audio(self, recording: int, flac: bytes | None) -> None:
+        if flac is not None:
+            self._run("INSERT OR IGNORE INTO audio VALUES (?, ?)", [recording, flac])
 
     def refresh(self, speaker: int) -> None:
         """Average one speaker's voiceprints again. Nobody else's are touched."""
@@ -153,8 +158,15 @@ class Store:
         return [(file, schema.known_from(row)) for file, *row in self._run(query, [speaker])]
 
     def sample(self, limit: int, *, enrolled: bool) -> list[list[Known]]:
-        """The recordings of up to `limit` speakers, first of those who have both efforts."""
-        query = """SELECT id FROM speakers WHERE enrolled = ?
+        """The recordings of up to `limit` speakers, first of those who have both efforts.
+
+        An enrolled person who is in the calibration corpus too, by name or by a recording,
+        counts only there.
+        """
+        query = f"""WITH site AS (SELECT key, digest FROM {_JOINED} WHERE enrolled = 0)
+            SELECT id FROM speakers WHERE enrolled = ? AND NOT (enrolled AND (
+                key IN (SELECT key FROM site)
+                OR id IN (SELECT speaker FROM recordings JOIN site USING (digest))))
             ORDER BY (SELECT count(*) FROM averages WHERE speaker = speakers.id) DESC, id LIMIT ?"""
         chosen = self._run(query, [enrolled, limit]).fetchall()
         speakers = [[known for _, known in self.recordings(speaker)] for (speaker,) in chosen]

@@ -95,4 +95,4 @@ def _save(
 def _known(engine: GmmUbm | IVector, recording: Recording) -> Known:
     voiceprint = make_voiceprint(engine, load_speech(recording), meeting=())
     views = dict.fromkeys(Condition, voiceprint.views[Condition.CLEAN])
-    return Known(replace(voiceprint, views=views), recording.speaker or "", recording.sex)
+    return Known.of(recording, replace(voiceprint, views=views))

@@ -15,7 +15,7 @@ from stentor.base.arrays import Floats
 from stentor.base.batch import map_ordered
 from stentor.base.errors import RecordingError, Refusal, StentorError
 from stentor.base.files import PathLike, check_output
-from stentor.base.progress import log, note, track
+from stentor.base.progress import note, track
 from stentor.base.tables import column_name
 from stentor.corpus.inputs import corpus_files
 from stentor.corpus.pairs import Pair, find_pairs
@@ -128,7 +128,7 @@ def map_pairs(
             yield pair, result
         elif result not in refused:
             refused.add(result)
-            log.error("%s: %s", result.file, result.error)
+            result.report()
 
 
 def _attempt(function: Callable[[Speech, Speech], R], here: str, pair: Pair) -> R | Refusal:

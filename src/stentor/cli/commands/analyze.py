@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from stentor.base.errors import Refusal, StentorError
-from stentor.base.progress import log, note
+from stentor.base.progress import note
 from stentor.cli.groups import app
 from stentor.cli.options import (
     ChannelOption,
@@ -98,7 +98,7 @@ def analyze(
         print_results(analysis.recordings, form, table_row=_recording_row)
     else:
         for refusal in refused:
-            log.error("%s: %s", refusal.file, refusal.error)
+            refusal.report()
     if form is Format.table:
         print_panels(analysis_panels(analysis).values())
     elif not heard:

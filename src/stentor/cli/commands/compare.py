@@ -8,7 +8,6 @@ from typer import Argument, Context, Exit, Option
 
 import stentor
 from stentor.base.errors import Refusal, StentorError
-from stentor.base.progress import log
 from stentor.cli import options as o
 from stentor.cli.answers import legend
 from stentor.cli.groups import app
@@ -33,6 +32,7 @@ def compare(
     population: Annotated[
         Path | None, Option(metavar="CORPUS", help="Calibrate and validate on these people.")
     ] = None,
+    sex: Annotated[str | None, Option(metavar="f|m", help="The known speaker's sex.")] = None,
     report: Annotated[Path | None, Option(metavar="OUT.html", help="Write a report.")] = None,
     export: Annotated[Path | None, Option(metavar="FOLDER", help="Write the speech used.")] = None,
     channel: Annotated[Many, Option(metavar="N", help="* The channel, counting from 1.")] = None,
@@ -52,7 +52,7 @@ def compare(
 
     An option marked * applies to the recording just before it, or to all if it comes first.
     """
-    from stentor.base.files import check_outputs
+    from stentor.base.files import check_new_folder, check_outputs
     from stentor.corpus.inputs import corpus_files
 
     named: list[Named] = context.meta["named"]
@@ -62,17 +62,20 @@ def compare(
     lists = [n.options["labels"] for n in named if "labels" in n.options] + [population or ""]
     others = stentor.read_corpus(population) if population and report else []
     check_outputs([report], corpus_files(filter(None, lists), [*sides[0], *sides[1], *others]))
+    if export:
+        check_new_folder(export)
     with o.executor_from(workers) as executor:
         comparison = stentor.compare(
             sides[0],
             sides[1],
             population=population,
+            sex=sex,
             model=stentor.load_model(model, device=device),
             one_talker=one_talker,
             executor=executor,
         )
     for refusal in comparison.unused:
-        log.error("%s: %s", refusal.file, refusal.error)
+        refusal.report()
     said = [
         f if isinstance(f, Refusal) else stentor.state(comparison, f) for f in comparison.findings
     ]
@@ -85,7 +88,7 @@ def compare(
         return
     for each in said:
         if isinstance(each, Refusal):
-            log.error("%s: %s", each.file, each.error)
+            each.report()
         else:
             print(*map(printable, _lines(each)), sep="\n")
     if not comparison.questioned:
@@ -113,7 +116,8 @@ def _chosen(named: Named) -> Iterator["Recording"]:
 
 
 def _lines(said: "Statement") -> Iterator[str]:
-    yield f"{said.file} ({said.speech_seconds:.1f} s of {said.effort} speech; model {said.model})"
+    name = f"{said.file} {said.selection}".strip()
+    yield f"{name} ({said.speech_seconds:.1f} s of {said.effort} speech; model {said.model})"
     yield f"  {said.conclusion}"
     if said.strength:
         yield f"  That is {said.strength}. In validation, Cllr was {said.cllr:.2f}."

@@ -4,7 +4,6 @@ from typer import Exit
 
 import stentor
 from stentor.base.files import check_output
-from stentor.base.progress import log
 from stentor.base.wording import count
 from stentor.cli import options as o
 from stentor.cli.groups import app
@@ -32,7 +31,7 @@ def embed(
             recordings, model=loaded, one_talker=one_talker, resume=resume, executor=executor
         )
     for refusal in done.refused:
-        log.error("%s: %s", refusal.file, refusal.error)
+        refusal.report()
     if not done.paths:
         raise Exit(2)
     done.save(output)

@@ -35,12 +35,10 @@ def enroll(
     """Add a person's recordings to the store, or a whole list."""
     from dataclasses import replace
 
-    from stentor.corpus.folders import AUDIO_SUFFIXES
-
     if (name is None) == (listed is None) or (name is not None and not audio):
         raise StentorError("give a name and then recordings, or else a list with --from")
-    if name is not None and name.lower().endswith(tuple(AUDIO_SUFFIXES)):
-        raise StentorError(f"{name} looks like a recording; the speaker's name comes first")
+    if name is not None:
+        o.check_name_first(name)
     corpus = listed or [replace(r, speaker=name) for r in o.recordings_from(audio, None)]
     with o.executor_from(workers, scheduler) as executor:
         results = stentor.enroll_corpus(

@@ -48,7 +48,8 @@ def identify(
         results = recognizer.identify(
             recordings, top=listed_candidates, effort=effort, one_talker=one_talker, resume=resume
         )
-        print_identifications(results, form, shown=1 if top is None else top, claim=None)
+        stranger = "nobody on the roster" if among else "nobody known"
+        print_identifications(results, form, shown=1 if top is None else top, stranger=stranger)
 
 
 @app.command()
@@ -68,6 +69,7 @@ def verify(
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
     """Say whether one enrolled person is speaking."""
+    o.check_name_first(name)
     recordings = o.recordings_from(audio, listed, channel)
     with o.executor_from(workers) as executor:
         results = stentor.verify(

@@ -35,7 +35,7 @@ def scan(
     from stentor.base.files import check_outputs
     from stentor.reports.annotations import segment_row
 
-    check_outputs([rttm, textgrid, report], [audio])
+    check_outputs([rttm, textgrid, report], [audio, *(among or [])])
     with o.executor_from(workers) as executor:
         result = stentor.scan(
             audio,

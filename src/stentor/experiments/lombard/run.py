@@ -9,7 +9,6 @@ import numpy as np
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.modelfile import open_model_file
-from stentor.base.progress import log
 from stentor.corpus.each import map_usable
 from stentor.corpus.reader import AudioInput, CorpusInput, read_corpus
 from stentor.effort.analysis import Analysis, Phones, analyze
@@ -101,7 +100,7 @@ def reproduce_lombard(
     usable = []
     for recording, result in zip(recordings, analysis.recordings, strict=True):
         if isinstance(result, Refusal):
-            log.error("%s: %s", result.file, result.error)
+            result.report()
         elif result.condition:
             usable.append(recording)
     clips = [clip for _, clip in map_usable(extract, usable, "Extracting features", executor)]

@@ -13,7 +13,6 @@ from stentor.effort.estimate import estimate_effort
 from stentor.recognition.casework.exhibits import Exhibit
 from stentor.recognition.extraction import Extractor
 from stentor.scoring.holdout import Take
-from stentor.scoring.profiles import LOUD_LEVEL
 from stentor.scoring.voiceprint import PROBE_CONDITIONS, Condition, Known, Voiceprint, condition_of
 
 NEAR_LEVEL = 0.3  # a recording this near the questioned one's effort can stand in for it
@@ -62,9 +61,7 @@ def take_like(extractor: Extractor, case: Case, recording: Recording) -> tuple[b
     """Return the sound's digest, and the recording as each side of the case would have it."""
     speech = load_speech(recording)
     voiceprint = extractor.of_speech(case.known.impose(speech), recording.effort)
-    known = Known(
-        voiceprint, recording.speaker or "", recording.sex, recording.session, recording.text
-    )
+    known = Known.of(recording, voiceprint)
     effort = recording.effort if case.stated else None  # measured as the case's was
     own = estimate_effort(speech, effort)
     if abs(np.clip(own.level, 0, 1) - case.level) > NEAR_LEVEL:
@@ -86,8 +83,8 @@ def enrol_like(known: Sequence[Voiceprint], recordings: list[Known]) -> list[lis
     """Enrol as much calm and as much loud speech as the case has of its known speaker."""
     chosen = []
     for loud in (False, True):
-        wanted = sum(v.seconds for v in known if (v.effort.level >= LOUD_LEVEL) == loud)
-        alike = [k for k in recordings if (k.voiceprint.effort.level >= LOUD_LEVEL) == loud]
+        wanted = sum(v.seconds for v in known if v.effort.loud == loud)
+        alike = [k for k in recordings if k.voiceprint.effort.loud == loud]
         if wanted and not alike:
             return []
         seconds = np.array([k.voiceprint.seconds for k in alike])

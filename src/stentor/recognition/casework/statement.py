@@ -27,6 +27,7 @@ class Statement:
     """`strength` is verbal, and only a validated ratio has it. `cllr` is its validation's."""
 
     file: str
+    selection: str
     log10_lr: float
     score: float
     conclusion: str
@@ -48,6 +49,7 @@ def state(comparison: Comparison, finding: Finding) -> Statement:
     conclusion = f"The observations are about {factor}as probable if {favoured} as if {other}."
     return Statement(
         finding.questioned.recording.name,
+        shlex.join(_words(finding.questioned)[1:]),
         round(ratio, 4),
         round(finding.score, 4),
         conclusion,
@@ -73,12 +75,14 @@ def _warnings(comparison: Comparison, finding: Finding) -> tuple[str, ...]:
     if finding.validation is None:
         why = "no relevant population was given"
         if comparison.population:
-            why = "the population has too little speech with this case's efforts"
+            why = "the population has too little speech of this case's sex (see --sex) and effort"
         found = [f"This ratio is not validated for this case: {why}. It rests on general defaults."]
     else:
         found = list(finding.validation.caveats)
         if finding.validation.figures.cllr >= 1:
             found.insert(0, "Validation failed: in these conditions the ratios do not inform.")
+    if comparison.doubt:
+        found.insert(0, f"The known recordings may not be one person's. {comparison.doubt}.")
     if comparison.model.name == "builtin":
         found.append("The model is builtin, which is much weaker than campplus.")
     notes = {note for e in (finding.questioned, *comparison.known) for note in e.voiceprint.notes}
@@ -96,6 +100,7 @@ def repeating_command(comparison: Comparison) -> str:
     ]
     words += [word for exhibit in comparison.questioned for word in _words(exhibit)]
     words += ["--population", comparison.population] if comparison.population else []
+    words += ["--sex", comparison.sex] if comparison.sex else []
     words += ["--one-talker"] if comparison.one_talker else []
     return shlex.join([*words, "--model", comparison.model.name])
 

@@ -18,6 +18,7 @@ from stentor.scoring.bootstrap import Intervals, bootstrap
 from stentor.scoring.calibration import Bounds
 from stentor.scoring.holdout import SiteTrials, Take, hold_out
 from stentor.scoring.metrics import Figures, measure
+from stentor.scoring.profiles import is_female
 from stentor.scoring.scorer import Backend, Site
 from stentor.scoring.site import cross_validated, fit_correction
 from stentor.scoring.voiceprint import Condition, Known
@@ -45,18 +46,20 @@ def validate(
     population: Sequence[Recording],
     known: Sequence[Exhibit],
     questioned: Exhibit,
+    sex: str | None,
     executor: Executor | None,
 ) -> tuple[Backend, Validation] | None:
     """Return the case's backend and its validation, or None if the population gives no trials."""
     probe = questioned.voiceprint
     case = case_of(known, questioned)
     work = partial(take_like, extractor, case)
-    speakers = _speakers(map_usable(work, population, "Validating", executor), [*known, questioned])
-    suspect = [[Known(exhibit.voiceprint, "known") for exhibit in known]]
+    suspect = [[Known(exhibit.voiceprint, "known", sex) for exhibit in known]]
+    female = is_female(suspect[0])
+    candidates = [r for r in population if r.sex != ("m" if female else "f")]
+    found = _speakers(map_usable(work, candidates, "Validating", executor), [*known, questioned])
+    speakers = [own for own in found if is_female([take.known for take in own]) == female]
     like_known = partial(enrol_like, [exhibit.voiceprint for exhibit in known])
-    trials = (
-        hold_out(extractor.model, suspect, speakers, enrolments=like_known) if speakers else None
-    )
+    trials = hold_out(extractor.model, [], speakers, enrolments=like_known) if speakers else None
     if trials is None:
         return None
     site = Site([[take.known for take in own] for own in speakers], fit_correction(trials))
@@ -64,6 +67,7 @@ def validate(
     backend.bounds = bounds = _bounds(trials)
     ratios, target = bounds.apply(cross_validated(trials)), trials.target
     tested = len(np.unique(trials.questioned[target]))
+    told = "was stated" if sex else "was judged from pitch, which --sex overrides"
     return backend, Validation(
         trials.matches.score,
         ratios,
@@ -72,7 +76,10 @@ def validate(
         bootstrap(ratios, target, trials.known, trials.questioned),
         bounds,
         tested,
-        describe(case, probe),
+        (
+            f"Only its {'women' if female else 'men'}: the known speaker's sex {told}.",
+            *describe(case, probe),
+        ),
         _caveats(case, speakers, tested),
     )
 

@@ -14,7 +14,7 @@ from stentor.audio.stream import open_audio
 from stentor.base.arrays import decibels
 from stentor.base.batch import map_ordered
 from stentor.base.errors import RecordingError
-from stentor.base.progress import track
+from stentor.base.progress import note, track
 from stentor.corpus.recording import Recording
 from stentor.engines.protocol import Engine
 from stentor.scoring.voiceprint import Condition, Voiceprint, make_voiceprint
@@ -43,9 +43,18 @@ def listen(
     """Yield the time at which each window ends, and its pieces."""
     with open_audio(recording) as stream:
         minutes = stream.format.seconds and max(round(stream.format.seconds / WINDOW_SECONDS), 1)
-    windows = decode_windows(recording, seconds=WINDOW_SECONDS)
+    windows = _noting_damage(decode_windows(recording, seconds=WINDOW_SECONDS), recording.name)
     results = map_ordered(partial(_pieces_of, engine, meeting), windows, executor)
     return track(results, "Scanning, by the minute", int(minutes or 0) or None)
+
+
+def _noting_damage(windows: Iterator[Audio], name: str) -> Iterator[Audio]:
+    damaged = False
+    for window in windows:
+        damaged = window.damaged
+        yield window
+    if damaged:
+        note(f"{name} is damaged: a part of it could not be decoded, and counts as silence")
 
 
 def _pieces_of(

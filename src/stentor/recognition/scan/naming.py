@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stentor.base.arrays import Ints, unit
-from stentor.effort.estimate import Effort, label_of
+from stentor.effort.estimate import Effort
 from stentor.recognition.scan.listening import Piece
 from stentor.recognition.scan.smoothing import change_chances, smooth
 from stentor.scoring.decision import Rule
@@ -55,4 +55,4 @@ def pooled(pieces: Sequence[Piece]) -> Voiceprint:
     level, hz = np.average(
         [(p.effort.level, p.effort.pitch_hz) for p in parts], 0, seconds
     ).tolist()
-    return Voiceprint(views, condition, float(seconds.sum()), Effort(label_of(level), level, hz))
+    return Voiceprint(views, condition, float(seconds.sum()), Effort.detected(level, hz))

@@ -16,6 +16,7 @@ from stentor.recognition.gallery import Gallery, open_gallery
 from stentor.recognition.scan.listening import Piece, listen
 from stentor.recognition.scan.naming import NOBODY, name_pieces, pooled
 from stentor.recognition.scan.voices import group_voices
+from stentor.recognition.speakers import list_speakers
 from stentor.scoring.decision import Decision, Rule
 from stentor.store.connection import is_created, store_path
 
@@ -69,7 +70,7 @@ def scan(
 ) -> Scan:
     """Find who speaks when, and how loudly, in one recording of up to 48 hours.
 
-    With `anonymous`, or where there is no default store, the voices are only told apart. The
+    With `anonymous`, or where nobody is in the default store, the voices are only told apart. The
     other options are those of `Recognizer`. Raises `RecordingError` if the file cannot be used.
     """
     recording, *others = gather(audio, channel=channel)
@@ -80,7 +81,7 @@ def scan(
     if anonymous and named:
         raise StentorError("an anonymous scan takes no store, known speakers or roster")
     gallery = None
-    if named or (not anonymous and is_created(store_path(None))):
+    if named or (not anonymous and is_created(store_path(None)) and list_speakers()):
         gallery = open_gallery(store, known=known, among=among, model=model, executor=executor)
     loaded = gallery.scorer.backend.model if gallery else load_model(model)
     meeting = gallery.extractor().meeting if gallery else ()
@@ -109,7 +110,7 @@ def _segments(
     numbers: dict[int, int] = {}
     for first, stop in _turns(pieces, np.where(names == NOBODY, NOBODY - 1 - voices, names)):
         turn = pooled(pieces[first:stop])
-        decision: Decision = "no-match"
+        decision: Decision = "inconclusive"
         speaker = candidate = log10_lr = None
         if gallery:
             _, ratios = gallery.scorer.score(turn)
