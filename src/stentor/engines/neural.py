@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -45,6 +46,8 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class NeuralEngine(Engine):
+    hears_bandwidth: ClassVar[bool] = False
+
     session: Session
     recipe: Recipe
     dimensions: int

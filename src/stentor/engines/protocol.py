@@ -1,6 +1,6 @@
 """What every engine offers. Compensation, calibration and decision are built on this alone."""
 
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from stentor.audio.speech import Speech
 from stentor.base.arrays import Floats
@@ -8,6 +8,9 @@ from stentor.base.arrays import Floats
 
 class Engine(Protocol):
     """Turns speech into a voiceprint. Engines are picklable, and safe to share among threads."""
+
+    # Whether a change of bandwidth moves a voiceprint as much as a change of speaker does.
+    hears_bandwidth: ClassVar[bool] = True
 
     @property
     def size(self) -> int:

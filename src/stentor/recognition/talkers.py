@@ -10,7 +10,7 @@ from stentor.base.arrays import Flags, Floats, quantile, unit
 from stentor.base.errors import RecordingError
 from stentor.effort.estimate import estimate_effort
 from stentor.engines.catalog import Model
-from stentor.scoring.matching import LEVEL_TOLERANCE
+from stentor.scoring.matching import LOUDER_TOLERANCE
 from stentor.scoring.priors import prior_for
 from stentor.scoring.profiles import Profiles
 from stentor.scoring.scorer import Backend, Scorer
@@ -66,6 +66,8 @@ def doubt_one_person(model: Model, recordings: Sequence[tuple[str, Voiceprint]])
         return None
     scorer = Scorer(Backend(model), Profiles.of([voiceprint] for _, voiceprint in named))
     ratios = np.array([scorer.score(voiceprint)[1] for _, voiceprint in named])
+    loud = np.array([voiceprint.effort.loud for _, voiceprint in named])
+    ratios[loud[:, None] != loud] = 0  # a shout may well sound like someone else
     if ratios.min() > DOUBTFUL_LOG10_LR:
         return None
     first, second = sorted(divmod(int(ratios.argmin()), len(named)))
@@ -91,7 +93,7 @@ def _effort_gap(pieces: Sequence[Speech], seconds: Floats, first: Flags) -> floa
     apart = abs(quantile(levels[0], 0.5) - quantile(levels[1], 0.5))
     if max(map(max, levels)) < SHOUT_LEVEL:  # then the levels differ as a man's and a woman's do
         return 0.0
-    return max(apart - LEVEL_TOLERANCE, 0) + SHOUT_GAP
+    return max(apart - LOUDER_TOLERANCE, 0) + SHOUT_GAP
 
 
 def _bisect(vectors: Floats, weights: Floats) -> Flags:

@@ -19,7 +19,7 @@ from stentor.scoring.voiceprint import Condition, Known, Voiceprint
 
 LEVEL_RANGE = (-0.6, 1.5)  # past these, the estimate says no more
 SEVERITY = np.array([0, 0.6, 1], np.float32)  # by `Condition`
-LEVEL_TOLERANCE = 0.2  # normal speech scatters this much
+LOUDER_TOLERANCE, SOFTER_TOLERANCE = 0.1, 0.45  # a low, calm voice reads far below 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ class Matcher:
         seconds = (1 - weight) * profiles.seconds[calm] + weight * profiles.seconds[loud]
         return Matches(
             score,
-            gap=np.maximum(np.abs(heard - np.clip(heard, low, high)) - LEVEL_TOLERANCE, 0),
+            gap=np.maximum(heard - high - LOUDER_TOLERANCE, low - heard - SOFTER_TOLERANCE).clip(0),
             loudness=np.clip(level, low, high).clip(0, 1),
             shortness=probe.seconds**-1.5 + seconds**-1.5,
             degraded=SEVERITY[meeting] * (own != probe.condition),

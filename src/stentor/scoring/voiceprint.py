@@ -74,8 +74,9 @@ def make_voiceprint(
     """Embed speech as it is, and once more for each worse condition that it is `meeting`.
 
     Such a view is the mean of the recording and its degraded copy, since a real channel lies
-    somewhere between the two. Long speech is embedded as the mean of its pieces, which costs no
-    more, and lets `inspect` see from their vectors whether they are all one person's.
+    somewhere between the two. An engine that `hears_bandwidth` gets one and the same telephone
+    band on both sides instead. Long speech is embedded as the mean of its pieces, which costs
+    little more, and lets `inspect` see from their vectors whether they are all one person's.
     """
     points = np.array([0, len(speech.power)])
     if speech.seconds >= WHOLE_SECONDS:
@@ -86,14 +87,17 @@ def make_voiceprint(
         vectors = np.array([engine.embed(piece) for piece in pieces])
         return pieces, vectors, unit(np.diff(points).astype(np.float32) @ vectors)
 
-    pieces, vectors, vector = embed(speech)
+    own = condition_of(speech)
+    same_band = engine.hears_bandwidth and own is Condition.NARROWBAND
+    pieces, vectors, vector = embed(through_telephone(speech) if same_band else speech)
     if inspect and len(pieces) > 1:
         inspect(pieces, vectors)
-    own = condition_of(speech)
     views = {condition: vector for condition in Condition if condition <= own}
     for condition in meeting:
         if condition > own:
-            views[condition] = unit(vector + embed(_IMITATIONS[condition](speech))[2])
+            degraded = embed(_IMITATIONS[condition](speech))[2]
+            alone = engine.hears_bandwidth and condition is Condition.NARROWBAND
+            views[condition] = degraded if alone else unit(vector + degraded)
     estimate = estimate_effort(speech, effort)
     return Voiceprint(views, own, speech.seconds, estimate, speech.notes + estimate.notes)
 
