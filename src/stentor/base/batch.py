@@ -1,13 +1,15 @@
 """Batch work: a pure function mapped through an executor, in order and in bounded memory."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,8 +30,17 @@ def local_pool(workers: int | None = None) -> Iterator[Executor]:
     Matrix products are held to one thread meanwhile, so that the cores are not oversubscribed
     and no result depends on the number of workers.
     """
-    with threadpool_limits(1), ThreadPoolExecutor(workers or usable_cores()) as pool:
+    with (
+        _libraries(len(sys.modules)).limit(limits=1),
+        ThreadPoolExecutor(workers or usable_cores()) as pool,
+    ):
         yield pool
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules_imported: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and a new one can arrive only with an import."""
+    return ThreadpoolController()
 
 
 def map_ordered(
