@@ -94,6 +94,16 @@ def test_the_main_commands_open_no_connection(store, tmp_path):
         assert finished(*words, before=WATCH_SOCKETS)[0] == 0
 
 
+def test_a_pool_limits_blas_even_when_it_is_the_first_thing_imported():
+    program = """
+import stentor, threadpoolctl
+with stentor.local_pool():
+    import numpy
+    print({found["num_threads"] for found in threadpoolctl.threadpool_info()} - {1})
+"""
+    assert finished("--version", before=program)[1].startswith("set()")
+
+
 def test_help_and_identify_leave_slow_libraries_alone(store):
     report = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
     assert "numpy" not in finished("--help", before=report)[1].split()

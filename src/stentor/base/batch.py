@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import TypeVar
 
+import numpy  # noqa: F401  (its BLAS must be loaded, or it cannot be limited)
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")

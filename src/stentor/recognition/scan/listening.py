@@ -21,7 +21,7 @@ from stentor.scoring.voiceprint import Condition, Voiceprint, make_voiceprint
 
 WINDOW_SECONDS = 60
 RANGE_DB = 65  # one window can hold a shout and a murmur
-SHORTEST_SECONDS, LONGEST_SECONDS, PAUSE_SECONDS = 0.4, 2.0, 0.2
+SHORTEST_SECONDS, LONGEST_SECONDS, PAUSE_SECONDS = 0.4, 1.4, 0.2
 MIN_SECONDS = 0.3
 
 

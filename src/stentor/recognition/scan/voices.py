@@ -13,7 +13,7 @@ from stentor.scoring.priors import prior_for
 BLOCK_PIECES = 500
 CARRIED_VOICES = 300  # from one block to the next, the largest first
 MIN_VOICE_SECONDS = 2.5  # a smaller group is more likely a stray piece than a person
-SHORTNESS = 2.4  # of the trial whose even score parts two voices
+SHORTNESS = 3.2  # of the trial whose even score parts two voices
 SHARPNESS = 0.5  # of the prior's slope, since a voice's pieces are not independent
 
 
