@@ -47,6 +47,7 @@ class Recipe:
 @dataclass(frozen=True, eq=False)
 class NeuralEngine(Engine):
     hears_bandwidth: ClassVar[bool] = False
+    piece_seconds: ClassVar[float] = 1.4
 
     session: Session
     recipe: Recipe

@@ -11,6 +11,8 @@ class Engine(Protocol):
 
     # Whether a change of bandwidth moves a voiceprint as much as a change of speaker does.
     hears_bandwidth: ClassVar[bool] = True
+    # The longest piece of a scan. Shorter ones straddle fewer turns, but say less of the voice.
+    piece_seconds: ClassVar[float] = 2.0
 
     @property
     def size(self) -> int:

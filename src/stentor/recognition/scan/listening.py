@@ -21,7 +21,7 @@ from stentor.scoring.voiceprint import Condition, Voiceprint, make_voiceprint
 
 WINDOW_SECONDS = 60
 RANGE_DB = 65  # one window can hold a shout and a murmur
-SHORTEST_SECONDS, LONGEST_SECONDS, PAUSE_SECONDS = 0.4, 1.4, 0.2
+SHORTEST_SECONDS, PAUSE_SECONDS = 0.4, 0.2
 MIN_SECONDS = 0.3
 
 
@@ -65,7 +65,11 @@ def _pieces_of(
         speech = prepare(window, min_seconds=MIN_SECONDS, range_db=RANGE_DB)
     except RecordingError:
         return end, []
-    lengths = {"shortest": SHORTEST_SECONDS, "longest": LONGEST_SECONDS, "pause": PAUSE_SECONDS}
+    lengths = {
+        "shortest": SHORTEST_SECONDS,
+        "longest": engine.piece_seconds,
+        "pause": PAUSE_SECONDS,
+    }
     pieces = []
     for part in pieces_at(speech, cut_points(speech, **lengths)):
         if part.seconds >= MIN_SECONDS:

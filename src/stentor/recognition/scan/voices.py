@@ -13,7 +13,7 @@ from stentor.scoring.priors import prior_for
 BLOCK_PIECES = 500
 CARRIED_VOICES = 300  # from one block to the next, the largest first
 MIN_VOICE_SECONDS = 2.5  # a smaller group is more likely a stray piece than a person
-SHORTNESS = 3.2  # of the trial whose even score parts two voices
+SHORTNESS = 4.48  # over the piece's seconds, for the trial whose even score parts two voices
 SHARPNESS = 0.5  # of the prior's slope, since a voice's pieces are not independent
 
 
@@ -23,9 +23,9 @@ def group_voices(model: Model, pieces: Sequence[Piece]) -> Ints:
     Groups merge while the mean score between their pieces is that of one speaker. Each piece
     then goes to the voice that fits it and its neighbours best.
     """
-    prior = prior_for(model)
+    prior, shortness = prior_for(model), SHORTNESS / model.engine.piece_seconds
     threshold = (
-        prior.floor + prior.uncentred + prior.rise * np.exp(-prior.shortness_loss * SHORTNESS)
+        prior.floor + prior.uncentred + prior.rise * np.exp(-prior.shortness_loss * shortness)
     )
     blocks = [pieces[start : start + BLOCK_PIECES] for start in range(0, len(pieces), BLOCK_PIECES)]
     sums, seconds = np.empty((0, model.engine.size), np.float32), np.empty(0, np.float32)
