@@ -54,7 +54,7 @@ def phones_from(
     return None if path is None else Phones(path, table, tier, ids)
 
 
-def check_outputs(
+def check_report_and_tables(
     corpus: Path | None,
     others: list[Path | None],
     report: Path | None,

@@ -10,7 +10,7 @@ from stentor.base.arrays import Flags, Floats, quantile, unit
 from stentor.base.errors import RecordingError
 from stentor.effort.estimate import estimate_effort
 from stentor.engines.catalog import Model
-from stentor.scoring.matching import LOUDER_TOLERANCE
+from stentor.scoring.matching import LOUDER_TOLERANCE, SHORTNESS_POWER
 from stentor.scoring.priors import prior_for
 from stentor.scoring.profiles import Profiles
 from stentor.scoring.scorer import Backend, Scorer
@@ -38,7 +38,7 @@ def check_one_talker(model: Model, pieces: Sequence[Speech], vectors: Floats) ->
     lesser = min(seconds[first].sum(), seconds[~first].sum())
     if lesser < max(enough, MIN_SHARE * seconds.sum()):
         return
-    strength = np.exp(-prior.shortness_loss * seconds**-1.5)
+    strength = np.exp(-prior.shortness_loss * seconds**SHORTNESS_POWER)
     cosines = vectors @ vectors.T / np.outer(strength, strength)
     weights = np.outer(seconds, seconds) * (1 - np.eye(len(seconds)))
     together = first[:, None] == first
@@ -81,7 +81,8 @@ def _halves_likeness(model: Model, pieces: Sequence[Speech], shortness_loss: flo
         rows = len(piece.power)
         halves = pieces_at(piece, np.array([0, rows // 2, rows]))
         first, second = map(model.engine.embed, halves)
-        found.append(first @ second * np.exp(2 * shortness_loss * (piece.seconds / 2) ** -1.5))
+        shortness = 2 * (piece.seconds / 2) ** SHORTNESS_POWER
+        found.append(first @ second * np.exp(shortness_loss * shortness))
     return min(float(np.mean(found)), 1.0)
 
 

@@ -11,7 +11,7 @@ from stentor.base.arrays import Floats, Ints
 from stentor.base.columns import expand, write_columns
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike, replacing
-from stentor.base.progress import log, track
+from stentor.base.progress import track
 from stentor.corpus.reader import CorpusInput, gather
 from stentor.corpus.trials import Trials, read_trials
 from stentor.engines.catalog import ModelLike, load_model
@@ -114,7 +114,7 @@ def _voiceprints(
     for i, result in enumerate(extractor.each(recordings, "Embedding", executor, resume)):
         if isinstance(result, Refusal):
             causes[i] = f"{result.file}: {result.error}"
-            log.error("%s", causes[i])
+            result.report()
         else:
             prints[i] = result
     own = np.array([prints[i].condition if i in prints else 0 for i in range(len(recordings))])

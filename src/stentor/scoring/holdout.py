@@ -49,6 +49,11 @@ class SiteTrials:
     def target(self) -> Flags:
         return self.known == self.questioned
 
+    @property
+    def tested(self) -> int:
+        """How many speakers were tried against themselves."""
+        return len(np.unique(self.questioned[self.target]))
+
 
 @dataclass(frozen=True, eq=False)
 class _Side:

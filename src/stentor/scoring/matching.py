@@ -19,6 +19,7 @@ from stentor.scoring.voiceprint import Condition, Known, Voiceprint
 
 LEVEL_RANGE = (-0.6, 1.5)  # past these, the estimate says no more
 SEVERITY = np.array([0, 0.6, 1], np.float32)  # by `Condition`
+SHORTNESS_POWER = -1.5  # of a side's seconds
 LOUDER_TOLERANCE, SOFTER_TOLERANCE = 0.1, 0.45  # a low, calm voice reads far below 0
 
 
@@ -94,13 +95,13 @@ class Matcher:
                 vector = compensation.apply(probe.as_probe(condition)[None], np.array([level]))
                 np.copyto(score, self._blend(vector, condition, among, weight), where=here)
         # The ear and the voiceprint err apart, so the gap is taken from both.
-        heard = (min(max(probe.effort.level, LEVEL_RANGE[0]), LEVEL_RANGE[1]) + level) / 2
+        heard = (_within_range(probe.effort.level) + level) / 2
         seconds = (1 - weight) * profiles.seconds[calm] + weight * profiles.seconds[loud]
         return Matches(
             score,
             gap=np.maximum(heard - high - LOUDER_TOLERANCE, low - heard - SOFTER_TOLERANCE).clip(0),
             loudness=np.clip(level, low, high).clip(0, 1),
-            shortness=probe.seconds**-1.5 + seconds**-1.5,
+            shortness=probe.seconds**SHORTNESS_POWER + seconds**SHORTNESS_POWER,
             degraded=SEVERITY[meeting] * (own != probe.condition),
             shared=SEVERITY[meeting] * (own == probe.condition),
         )
@@ -109,7 +110,7 @@ class Matcher:
         shift, level = self._compensation(probe.condition).shift, probe.effort.level
         if shift and not probe.effort.stated:
             level = shift.level(probe.views[probe.condition], level)
-        return min(max(level, LEVEL_RANGE[0]), LEVEL_RANGE[1])
+        return _within_range(level)
 
     def _blend(
         self, vector: Floats, condition: Condition, among: Ints | None, weight: Floats
@@ -138,3 +139,7 @@ class Matcher:
             overlap[both] = np.einsum("sd,sd->s", calm, loud).clip(0)
             self._compensated[condition] = rows, overlap
         return self._compensated[condition]
+
+
+def _within_range(level: float) -> float:
+    return min(max(level, LEVEL_RANGE[0]), LEVEL_RANGE[1])

@@ -26,7 +26,7 @@ from stentor.cli.research import (
     ReportOption,
     TablesOption,
     TierOption,
-    check_outputs,
+    check_report_and_tables,
     phones_from,
     print_panels,
 )
@@ -73,7 +73,9 @@ def analyze(
 
     if noise and not report:
         raise StentorError("waterfalls are drawn in the report; add --report OUT.html")
-    check_outputs(corpus, [phones, phone_table, *(noise or [])], report, tables, ANALYSIS_FILES)
+    check_report_and_tables(
+        corpus, [phones, phone_table, *(noise or [])], report, tables, ANALYSIS_FILES
+    )
     with executor_from(workers) as executor:
         analysis = run(
             corpus and gather(read_corpus(corpus), channel=channel),

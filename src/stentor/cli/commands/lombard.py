@@ -26,7 +26,7 @@ from stentor.cli.research import (
     ReportOption,
     TablesOption,
     TierOption,
-    check_outputs,
+    check_report_and_tables,
     phones_from,
     print_panels,
 )
@@ -62,7 +62,7 @@ def lombard(
     from stentor.reports.analysis_tables import analysis_panels
 
     inputs = [model, phones, phone_table, *(noise or [])]
-    check_outputs(corpus, inputs, report, tables, lombard_tables.LOMBARD_FILES)
+    check_report_and_tables(corpus, inputs, report, tables, lombard_tables.LOMBARD_FILES)
     with executor_from(workers) as executor:
         results = reproduce_lombard(
             corpus,

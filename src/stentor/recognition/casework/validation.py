@@ -66,7 +66,6 @@ def validate(
     backend = Backend(extractor.model, suspect, site)
     backend.bounds = bounds = _bounds(trials)
     ratios, target = bounds.apply(cross_validated(trials)), trials.target
-    tested = len(np.unique(trials.questioned[target]))
     told = "was stated" if sex else "was judged from pitch, which --sex overrides"
     return backend, Validation(
         trials.matches.score,
@@ -75,12 +74,12 @@ def validate(
         measure(ratios, target),
         bootstrap(ratios, target, trials.known, trials.questioned),
         bounds,
-        tested,
+        trials.tested,
         (
             f"Only its {'women' if female else 'men'}: the known speaker's sex {told}.",
             *describe(case, probe),
         ),
-        _caveats(case, speakers, tested),
+        _caveats(case, speakers, trials.tested),
     )
 
 
@@ -109,8 +108,7 @@ def _speakers(
 def _bounds(trials: SiteTrials) -> Bounds:
     """From the population alone: its pairs of speakers, and its speakers with a second occasion."""
     pairs = np.sort(np.column_stack([trials.known, trials.questioned])[~trials.target], axis=1)
-    tested = len(np.unique(trials.questioned[trials.target]))
-    return Bounds(highest=len(np.unique(pairs, axis=0)) + 1, lowest=1 / (tested + 1))
+    return Bounds(highest=len(np.unique(pairs, axis=0)) + 1, lowest=1 / (trials.tested + 1))
 
 
 def _caveats(case: Case, speakers: Sequence[Sequence[Take]], tested: int) -> tuple[str, ...]:
