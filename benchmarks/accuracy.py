@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import stentor
-from stentor.scoring.bootstrap import bootstrap
+from stentor.evaluation.bootstrap import bootstrap
 
 RUNS = [
     ("ravdess", None),

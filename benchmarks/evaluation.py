@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from stentor.corpus.trials import read_trials
-from stentor.experiments.evaluation import evaluate
-from stentor.scoring.bootstrap import Intervals, bootstrap
-from stentor.scoring.metrics import measure
+from stentor.evaluation.bootstrap import Intervals, bootstrap
+from stentor.evaluation.evaluate import evaluate
+from stentor.evaluation.trials import read_trials
+from stentor.stats.metrics import measure
 
 FIGURES = [field.name for field in fields(Intervals)]
 RUNS = 400

@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from stentor.audio.speech import load_speech
 from stentor.base.errors import Refusal
 from stentor.corpus.each import map_usable
-from stentor.effort.mapping.files import convert
-from stentor.engines.catalog import load_model
+from stentor.encoders.registry import load_model
+from stentor.papers.shout2017.mapping.files import convert
 from stentor.stats.total_variability import centre
 
 RUNS = 3
@@ -50,16 +50,18 @@ def time_extraction(recordings, model):
     Both sides have the same frames, UBM and matrix. `model` is an i-vector model, or a fusion
     that holds one. `largest_difference` is between their i-vectors, whose values are about 1.
     """
-    engine = load_model(model).engine
-    engine = getattr(engine, "ivector", engine)
+    encoder = load_model(model).encoder
+    encoder = getattr(encoder, "ivector", encoder)
     speech = map_usable(load_speech, recordings, "Reading speech")
-    features = [engine.settings.features(each) for _, each in speech]
+    features = [encoder.settings.features(each) for _, each in speech]
 
     def ours(frames):
-        return engine.variability.ivectors(centre(engine.ubm, [engine.ubm.statistics(frames)]))[0]
+        return encoder.variability.ivectors(centre(encoder.ubm, [encoder.ubm.statistics(frames)]))[
+            0
+        ]
 
     figures, ivectors = {"recordings": len(features)}, []
-    for name, extract in (("stentor", ours), ("bob", _bob_extractor(engine))):
+    for name, extract in (("stentor", ours), ("bob", _bob_extractor(encoder))):
         if extract:
             with threadpool_limits(1):
                 found, _, cpu = timed(partial(lambda f: np.array(list(map(f, features))), extract))
@@ -73,14 +75,14 @@ def time_extraction(recordings, model):
     }
 
 
-def _bob_extractor(engine):
+def _bob_extractor(encoder):
     try:
         from bob.learn.em import GMMMachine, IVectorMachine
     except ImportError:
         return None
-    ubm = GMMMachine(len(engine.ubm.weights), weights=engine.ubm.weights)
-    ubm.means, ubm.variances = engine.ubm.means, engine.ubm.variances
-    machine = IVectorMachine(ubm, dim_t=engine.variability.rank)
-    machine.T = engine.variability.matrix * np.sqrt(engine.ubm.variances)[:, :, None]
-    machine.sigma = engine.ubm.variances
+    ubm = GMMMachine(len(encoder.ubm.weights), weights=encoder.ubm.weights)
+    ubm.means, ubm.variances = encoder.ubm.means, encoder.ubm.variances
+    machine = IVectorMachine(ubm, dim_t=encoder.variability.rank)
+    machine.T = encoder.variability.matrix * np.sqrt(encoder.ubm.variances)[:, :, None]
+    machine.sigma = encoder.ubm.variances
     return lambda frames: machine.project(ubm.acc_stats(frames))

@@ -10,8 +10,8 @@ import stentor
 from neural import write_list
 from scale import command, seconds_of
 from stentor.base.batch import map_ordered
+from stentor.encoders.training.frames import sample_frames
 from stentor.stats.gmm import fit_gmm
-from stentor.training.frames import sample_frames
 
 COMPONENTS, FRAMES = 64, 300_000
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from stentor.backend.voiceprint import Condition, Known, Voiceprint
 from stentor.base.arrays import unit
 from stentor.effort.estimate import Effort
-from stentor.engines.catalog import Model
-from stentor.engines.protocol import Engine
-from stentor.scoring.voiceprint import Condition, Known, Voiceprint
+from stentor.encoders.protocol import Encoder
+from stentor.encoders.registry import Model
 
 SIZE = 192
 
 
-class Cosine(Engine):
+class Cosine(Encoder):
     size = SIZE
 
     def embed(self, speech):

@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from stentor import read_corpus
-from stentor.audio.degrade import in_noise, through_telephone
+from stentor.audio.augmentation import in_noise, through_telephone
 from stentor.audio.speech import load_speech
 from stentor.effort.estimate import DETECTOR_FILE, fit_detector, measure_cues
-from stentor.engines.catalog import BUILTIN_FILE
-from stentor.engines.fusion import Fusion
-from stentor.engines.gmm_ubm import GmmUbmSettings
-from stentor.engines.ivector import IVectorSettings
-from stentor.training.ivector import fit_ivector
-from stentor.training.ubm import fit_gmm_ubm
+from stentor.encoders.fusion import Fusion
+from stentor.encoders.gmm_ubm import GmmUbmSettings
+from stentor.encoders.ivector import IVectorSettings
+from stentor.encoders.registry import BUILTIN_FILE
+from stentor.encoders.training.ivector import fit_ivector
+from stentor.encoders.training.ubm import fit_gmm_ubm
 
 CORPORA = ("background", "emodb", "lombard-grid")  # those whose licences allow it
 IVECTOR = IVectorSettings(components=128, rank=154, telephone_copies=True)

@@ -18,16 +18,16 @@ from scipy.optimize import minimize
 
 from stentor import Recording, RecordingError
 from stentor.audio.speech import load_speech, shorten
+from stentor.backend.calibration import Bounds, Prior
+from stentor.backend.impostors import survey
+from stentor.backend.matching import Matcher, Matches, compensator
+from stentor.backend.priors import prior_for
+from stentor.backend.profiles import by_speaker, profiles_of
+from stentor.backend.voiceprint import Known, make_voiceprint
 from stentor.base.batch import map_ordered
 from stentor.effort.estimate import estimate_effort
-from stentor.engines.catalog import load_model
-from stentor.scoring.calibration import Bounds, Prior
-from stentor.scoring.matching import Matcher, Matches, compensator
-from stentor.scoring.metrics import measure
-from stentor.scoring.priors import prior_for
-from stentor.scoring.profiles import by_speaker, profiles_of
-from stentor.scoring.survey import survey
-from stentor.scoring.voiceprint import Known, make_voiceprint
+from stentor.encoders.registry import load_model
+from stentor.stats.metrics import measure
 
 SETTINGS = ("normal-only", "site", "own")
 TARGET_ODDS = 0.25  # of the fit: naming a stranger is the worse error
@@ -58,10 +58,10 @@ def voiceprints(model, clips):
 
     def of(clip):
         speech = load_speech(Recording(clip.path))
-        heard = make_voiceprint(model.engine, speech)
+        heard = make_voiceprint(model.encoder, speech)
         try:
             part = shorten(speech, 0.6 + 0.3 * (len(speech.power) % 3))
-            short = make_voiceprint(model.engine, part, meeting=())
+            short = make_voiceprint(model.encoder, part, meeting=())
         except RecordingError:
             short = None
         return replace(heard, effort=estimate_effort(speech, clip.effort)), heard, short
@@ -107,9 +107,9 @@ def gather_groups(model, shared, scoreboard, corpora):
             for fold in scoreboard["folds"](clips, setting):
                 for kind, enrolled, site, which in stores(fold, setting, prints, through):
                     matcher = Matcher(
-                        model.engine, profiles_of(enrolled), compensator(enrolled + site)
+                        model.encoder, profiles_of(enrolled), compensator(enrolled + site)
                     )
-                    surveyed = survey(model.engine, enrolled + site)
+                    surveyed = survey(model.encoder, enrolled + site)
                     names = np.array([own[0].speaker for own in enrolled])
                     for clip in fold.tests:
                         same_sex = np.flatnonzero([sexes[name] == clip.sex for name in names])

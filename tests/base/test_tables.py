@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from stentor import StentorError
 from stentor.base import tables
-from stentor.base.columns import parse_numbers
 from stentor.base.tables import parse_table, parse_words, read_table, write_table
+from stentor.evaluation.columns import parse_numbers
 
 CLEAN = {"path": ["a.wav", "b.wav"], "speaker": ["007", "José"]}
 SAVED_AS = {

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stentor import Recording, StentorError, read_corpus
-from stentor.corpus.trials import read_trials
-from stentor.experiments.evaluation import evaluate
+from stentor.evaluation.evaluate import evaluate
+from stentor.evaluation.trials import read_trials
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "150"))
 ODD = [

@@ -7,10 +7,15 @@ from scipy.linalg import solve_toeplitz
 from scipy.signal import freqz, lfilter
 
 from stentor.features.filterbank import mel_matrix
-from stentor.features.line_spectra import MAX_RADIUS, from_lsf, stabilise, to_lsf
 from stentor.features.linear_prediction import all_pole_power, levinson_durbin, lp_envelope
 from stentor.features.lp_mfcc import lp_mfcc
-from stentor.features.warping import WARPS, warp_frequencies, warp_spectra, warped_filter
+from stentor.papers.shout2017.mapping.line_spectra import MAX_RADIUS, from_lsf, stabilise, to_lsf
+from stentor.papers.shout2017.mapping.warping import (
+    WARPS,
+    warp_frequencies,
+    warp_spectra,
+    warped_filter,
+)
 from support import RATE, samples
 
 reflections = st.lists(st.floats(-0.9, 0.9), min_size=12, max_size=12)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import stentor
-from stentor.audio.degrade import through_telephone
+from stentor.audio.augmentation import through_telephone
 from stentor.audio.speech import load_speech
 from support import KNOWN, QUESTIONED, RATE, clip, joined, samples, save, spoken
 

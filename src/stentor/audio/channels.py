@@ -6,9 +6,9 @@ delayed, and blends two people.
 
 import numpy as np
 
-from stentor.audio.activity import find_activity
 from stentor.audio.spectrum import RATE, power_spectra
 from stentor.audio.stream import resample
+from stentor.audio.vad import detect_speech
 from stentor.base.arrays import Floats
 from stentor.base.errors import RecordingError
 
@@ -27,7 +27,7 @@ def choose_channel(window: Floats, rate: int, earlier: int | None) -> int | None
     if (window == window[:, :1]).all():
         return earlier
     spectra = (power_spectra(resample(column, rate, RATE)) for column in window.T)
-    found = dict(enumerate(map(find_activity, spectra)))
+    found = dict(enumerate(map(detect_speech, spectra)))
     spoken = {c: a for c, a in found.items() if a.seconds >= OTHER_TALKER_SECONDS}
     if not spoken:
         return earlier

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from stentor.audio.activity import find_activity
 from stentor.audio.spectrum import FRAME, HOP, frames_of, power_spectra
+from stentor.audio.vad import detect_speech
 from stentor.base.arrays import TINY, Flags, Floats
 from stentor.base.errors import StentorError
 
@@ -16,7 +16,7 @@ def add_noise(samples: Floats, noise: Floats, snr_db: float, random: np.random.G
     if not np.any(noise):
         raise StentorError("the noise recording is silent")
     stretch = noise.take(random.integers(len(noise)) + np.arange(len(samples)), mode="wrap")
-    return mix_noise(samples, stretch, snr_db, find_activity(power_spectra(samples)).spoken)
+    return mix_noise(samples, stretch, snr_db, detect_speech(power_spectra(samples)).spoken)
 
 
 def mix_noise(samples: Floats, noise: Floats, snr_db: float, spoken: Flags) -> Floats:

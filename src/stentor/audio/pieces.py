@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from stentor.audio.activity import Activity
 from stentor.audio.spectrum import FRAME, FRAMES_PER_SECOND, HOP, RATE
 from stentor.audio.speech import Speech
+from stentor.audio.vad import Activity
 from stentor.base.arrays import Ints, decibels, moving
 
 QUIET_FRAMES = 9  # a cut goes where this many frames together are the quietest

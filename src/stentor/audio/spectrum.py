@@ -1,4 +1,4 @@
-"""The short-time power spectrum that speech finding, effort and the engines share.
+"""The short-time power spectrum that speech finding, effort and the encoders share.
 
 The recipe is Kaldi's, because the neural encoders were trained on it: 25 ms frames every 10 ms,
 each with its mean removed, pre-emphasised and windowed.

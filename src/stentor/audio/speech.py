@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from stentor.audio.activity import RANGE_DB, Activity, find_activity
 from stentor.audio.decode import Audio, decode_windows
 from stentor.audio.quality import Quality, bandwidth_hz, clipped_fraction
 from stentor.audio.spectrum import FRAME, FRAMES_PER_SECOND, HOP, RATE, power_spectra
+from stentor.audio.vad import RANGE_DB, Activity, detect_speech
 from stentor.base.arrays import Flags, Floats, runs
 from stentor.base.errors import RecordingError
 from stentor.corpus.recording import Recording
@@ -99,7 +99,7 @@ def prepare(
     peak = float(np.abs(audio.samples).max(initial=0))
     scale = 1 / peak if peak > 1e-20 else 1.0  # so that no gain can overflow or underflow
     power = power_spectra(audio.samples * np.float32(scale))
-    activity = find_activity(power, range_db)
+    activity = detect_speech(power, range_db)
     if activity.seconds < min_seconds or not activity.spoken.any():
         found = min(activity.seconds, audio.seconds)
         if found or 0 < audio.seconds < min_seconds:
@@ -120,7 +120,7 @@ def shorten(speech: Speech, seconds: float) -> Speech:
 
 def _without_pauses(audio: Audio) -> Audio:
     """Keep the speech, and enough around it to measure the noise."""
-    spoken = find_activity(power_spectra(audio.samples)).spoken
+    spoken = detect_speech(power_spectra(audio.samples)).spoken
     near = np.convolve(spoken, np.ones(FRAMES_PER_SECOND // 2), "same") > 0
     return replace(audio, samples=_cut(audio.samples, near))
 

@@ -13,7 +13,7 @@ from stentor.base.errors import StentorError
 
 if TYPE_CHECKING:
     from stentor.corpus.recording import Recording
-    from stentor.engines.catalog import ModelLike
+    from stentor.encoders.registry import ModelLike
 
 
 class Format(StrEnum):
@@ -118,7 +118,7 @@ def model_from(
     model: str | None, device: Device, store: Path | None, *, storeless: bool = False
 ) -> "ModelLike | None":
     """The model to pass on. A GPU needs it loaded here, from the store's choice if there is one."""
-    from stentor.engines.catalog import load_model
+    from stentor.encoders.registry import load_model
     from stentor.recognition.binding import model_for
     from stentor.store.connection import store_path
 

@@ -11,8 +11,8 @@ from stentor.cli.output import print_table
 from stentor.cli.terminal import printable
 
 if TYPE_CHECKING:
-    from stentor.effort.analysis import Phones
-    from stentor.reports.analysis_tables import Panel
+    from stentor.papers.lombard2009.analysis.analyze import Phones
+    from stentor.papers.lombard2009.analysis.tables import Panel
 
 
 def _option(name: str, metavar: str, text: str) -> Any:
@@ -47,7 +47,7 @@ TablesOption = Annotated[Path | None, _option("--tables", "FOLDER", "Write tidy 
 def phones_from(
     path: Path | None, table: Path | None, tier: str | None, ids: str | None
 ) -> "Phones | None":
-    from stentor.effort.analysis import Phones
+    from stentor.papers.lombard2009.analysis.analyze import Phones
 
     if path is None and (table or tier or ids):
         raise StentorError("--phone-table, --tier and --ids describe alignments; give --phones too")
@@ -64,7 +64,7 @@ def check_report_and_tables(
     from stentor.base.files import check_output
     from stentor.corpus.inputs import corpus_files
     from stentor.corpus.reader import read_corpus
-    from stentor.reports.analysis_tables import check_folder
+    from stentor.papers.lombard2009.analysis.tables import check_folder
 
     inputs = list(filter(None, others))
     if report and report.exists():

@@ -1,1 +1,1 @@
-"""Vocal effort: detection, analysis and spectral mapping."""
+"""The estimate of vocal effort that recognition uses."""

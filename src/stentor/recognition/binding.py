@@ -4,12 +4,12 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
+from stentor.backend.calibration import Correction
+from stentor.backend.holdout import SiteTrials, hold_out, takes_of
+from stentor.backend.scorer import MAX_SPEAKERS, Backend, Site
+from stentor.backend.site import fit_correction
 from stentor.base.errors import StentorError
-from stentor.engines.catalog import Model, ModelLike, load_model
-from stentor.scoring.calibration import Correction
-from stentor.scoring.holdout import SiteTrials, hold_out, takes_of
-from stentor.scoring.scorer import MAX_SPEAKERS, Backend, Site
-from stentor.scoring.site import fit_correction
+from stentor.encoders.registry import Model, ModelLike, load_model
 from stentor.store.connection import is_created
 from stentor.store.store import Store, open_store
 

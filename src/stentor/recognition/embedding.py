@@ -9,7 +9,7 @@ from stentor.base.arrays import Floats
 from stentor.base.errors import Refusal
 from stentor.base.files import PathLike, replacing
 from stentor.corpus.reader import AudioInput, gather
-from stentor.engines.catalog import ModelLike, load_model
+from stentor.encoders.registry import ModelLike, load_model
 from stentor.recognition.extraction import Extractor
 from stentor.store.connection import touch_privately
 
@@ -51,7 +51,7 @@ def embed(
     loaded = load_model(model)
     unlabelled = [replace(recording, effort=None) for recording in recordings]
     results = Extractor(loaded, (), one_talker).each(unlabelled, "Embedding", executor, resume)
-    vectors = np.empty((len(recordings), loaded.engine.size), np.float32)
+    vectors = np.empty((len(recordings), loaded.encoder.size), np.float32)
     paths: list[str] = []
     facts, refused = [], []
     for recording, result in zip(recordings, results, strict=True):

@@ -15,7 +15,7 @@ from stentor.corpus.each import map_recordings
 from stentor.corpus.names import check_distinct, clean_name
 from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_corpus
 from stentor.corpus.recording import Recording
-from stentor.engines.catalog import Model, ModelLike
+from stentor.encoders.registry import Model, ModelLike
 from stentor.recognition.binding import claim, model_for
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.recognition.talkers import doubt_one_person

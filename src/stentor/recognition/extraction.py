@@ -7,14 +7,14 @@ from functools import partial
 
 from stentor.audio.encode import pack_losslessly
 from stentor.audio.speech import Speech, load_speech
+from stentor.backend.voiceprint import Condition, Known, Voiceprint, make_voiceprint
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.each import map_recordings
 from stentor.corpus.recording import Recording
 from stentor.effort.estimate import check_effort
-from stentor.engines.catalog import Model
+from stentor.encoders.registry import Model
 from stentor.recognition.talkers import check_one_talker
-from stentor.scoring.voiceprint import Condition, Known, Voiceprint, make_voiceprint
 from stentor.store.journal import resumable
 from stentor.store.store import Entry, Kept
 
@@ -33,8 +33,10 @@ class Extractor:
 
     def of_speech(self, speech: Speech, effort: str | None = None) -> Voiceprint:
         inspect = None if self.one_talker else partial(check_one_talker, self.model)
-        engine = self.model.engine
-        return make_voiceprint(engine, speech, effort=effort, meeting=self.meeting, inspect=inspect)
+        encoder = self.model.encoder
+        return make_voiceprint(
+            encoder, speech, effort=effort, meeting=self.meeting, inspect=inspect
+        )
 
     def voiceprint(self, recording: Recording) -> Voiceprint:
         return self.of_speech(load_speech(recording), recording.effort)

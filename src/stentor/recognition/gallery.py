@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stentor.backend.decision import Rule
+from stentor.backend.profiles import by_speaker, profiles_of
+from stentor.backend.scorer import Backend, Scorer
+from stentor.backend.voiceprint import PROBE_CONDITIONS, Known, Voiceprint
 from stentor.base.arrays import Floats, Ints
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.each import map_usable
 from stentor.corpus.names import clean_name
 from stentor.corpus.reader import CorpusInput, read_corpus
-from stentor.engines.catalog import ModelLike, load_model
+from stentor.encoders.registry import ModelLike, load_model
 from stentor.recognition.binding import backend_of, model_of
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.recognition.results import OUT_OF_REACH, Candidate, Identification
-from stentor.scoring.decision import Rule
-from stentor.scoring.profiles import by_speaker, profiles_of
-from stentor.scoring.scorer import Backend, Scorer
-from stentor.scoring.voiceprint import PROBE_CONDITIONS, Known, Voiceprint
 from stentor.store.connection import store_path
 from stentor.store.store import open_store
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 
+from stentor.backend.decision import Rule
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.reader import AudioInput, CorpusInput, gather
-from stentor.engines.catalog import ModelLike
+from stentor.encoders.registry import ModelLike
 from stentor.recognition.extraction import with_effort
 from stentor.recognition.gallery import open_gallery
 from stentor.recognition.results import Identification
-from stentor.scoring.decision import Rule
 
 
 class Recognizer:

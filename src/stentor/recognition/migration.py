@@ -9,15 +9,15 @@ from pathlib import Path
 from stentor.audio.decode import decode
 from stentor.audio.encode import unpack
 from stentor.audio.speech import prepare
+from stentor.backend.voiceprint import Voiceprint
 from stentor.base.batch import map_ordered
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import track
 from stentor.corpus.recording import Recording, Samples
-from stentor.engines.catalog import Model, ModelLike, load_model
+from stentor.encoders.registry import Model, ModelLike, load_model
 from stentor.recognition.binding import bind, refit_site
 from stentor.recognition.extraction import Extractor
-from stentor.scoring.voiceprint import Voiceprint
 from stentor.store.connection import store_path
 from stentor.store.store import Sound, Store, open_store
 

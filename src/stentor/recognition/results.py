@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from stentor.scoring.decision import Decision
-from stentor.scoring.scorer import Basis
+from stentor.backend.decision import Decision
+from stentor.backend.scorer import Basis
 
 OUT_OF_REACH = "match-out-of-reach"
 
@@ -28,7 +28,7 @@ class Candidate:
     """`log10_lr` weighs "this speaker" against "another speaker of the same sex".
 
     `probability` is the posterior, given the prior and the other candidates. `score` is the
-    engine's own, and means nothing by itself.
+    encoder's own, and means nothing by itself.
     """
 
     speaker: str

@@ -6,20 +6,20 @@ from functools import partial
 
 import numpy as np
 
+from stentor.backend.calibration import Bounds, circumstances
+from stentor.backend.holdout import SiteTrials
+from stentor.backend.scorer import MAX_RECORDINGS, MAX_SPEAKERS
+from stentor.backend.site import cross_validated
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import log, note
 from stentor.corpus.each import map_usable
 from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.corpus.recording import Recording
-from stentor.engines.catalog import ModelLike
+from stentor.encoders.registry import ModelLike
 from stentor.recognition.binding import backend_of, claim, model_for, refit_site
 from stentor.recognition.extraction import Extractor, with_effort
-from stentor.scoring.calibration import Bounds, circumstances
-from stentor.scoring.holdout import SiteTrials
-from stentor.scoring.metrics import Figures, measure
-from stentor.scoring.scorer import MAX_RECORDINGS, MAX_SPEAKERS
-from stentor.scoring.site import cross_validated
+from stentor.stats.metrics import Figures, measure
 from stentor.store.connection import check_location, store_path
 from stentor.store.store import Entry, Store, open_store
 

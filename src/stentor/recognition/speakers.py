@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
+from stentor.backend.calibration import Correction
+from stentor.backend.voiceprint import Condition, Voiceprint
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
 from stentor.corpus.names import clean_name
 from stentor.effort.estimate import LEVELS
 from stentor.recognition.binding import model_of, refit_site
-from stentor.scoring.calibration import Correction
-from stentor.scoring.voiceprint import Condition, Voiceprint
 from stentor.store.connection import store_path
 from stentor.store.store import open_store
 

@@ -6,18 +6,18 @@ import numpy as np
 
 from stentor.audio.pieces import pieces_at
 from stentor.audio.speech import Speech
+from stentor.backend.matching import LOUDER_TOLERANCE, SHORTNESS_POWER
+from stentor.backend.priors import prior_for
+from stentor.backend.profiles import Profiles
+from stentor.backend.scorer import Backend, Scorer
+from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import Flags, Floats, quantile, unit
 from stentor.base.errors import RecordingError
 from stentor.effort.estimate import estimate_effort
-from stentor.engines.catalog import Model
-from stentor.scoring.matching import LOUDER_TOLERANCE, SHORTNESS_POWER
-from stentor.scoring.priors import prior_for
-from stentor.scoring.profiles import Profiles
-from stentor.scoring.scorer import Backend, Scorer
-from stentor.scoring.voiceprint import Voiceprint
+from stentor.encoders.registry import Model
 
 # Two parts are two people below this share of the likeness within them, if each has this many
-# seconds. A statistical engine's voiceprints move more with the words that are spoken.
+# seconds. A statistical encoder's voiceprints move more with the words that are spoken.
 NEURAL, STATISTICAL = (0.67, 1.5), (0.56, 3.0)
 MIN_SHARE = 0.1  # of the lesser part; less hardly moves the voiceprint
 SHOUT_LEVEL, SHOUT_GAP = 0.6, 0.7  # where anyone shouts, allow for this much more effort gap
@@ -80,7 +80,7 @@ def _halves_likeness(model: Model, pieces: Sequence[Speech], shortness_loss: flo
     for piece in pieces:
         rows = len(piece.power)
         halves = pieces_at(piece, np.array([0, rows // 2, rows]))
-        first, second = map(model.engine.embed, halves)
+        first, second = map(model.encoder.embed, halves)
         shortness = 2 * (piece.seconds / 2) ** SHORTNESS_POWER
         found.append(first @ second * np.exp(shortness_loss * shortness))
     return min(float(np.mean(found)), 1.0)

@@ -1,1 +1,1 @@
-"""Mixture models and factor analysis, as pure functions on arrays."""
+"""Mixture models, factor analysis and detection metrics, as pure functions on arrays."""

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 import stentor
+from stentor.backend.voiceprint import Condition, Voiceprint
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
 from stentor.corpus.recording import Recording
 from stentor.effort.estimate import Effort
-from stentor.scoring.voiceprint import Condition, Voiceprint
 from stentor.store.connection import is_created, touch_privately
 
 APPLICATION_ID = int.from_bytes(b"StJr")

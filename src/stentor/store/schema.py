@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from stentor.backend.profiles import Profiles
+from stentor.backend.voiceprint import Condition, Known, Voiceprint
 from stentor.base.arrays import Floats
 from stentor.effort.estimate import Effort
-from stentor.scoring.profiles import Profiles
-from stentor.scoring.voiceprint import Condition, Known, Voiceprint
 
 APPLICATION_ID = int.from_bytes(b"Sten")
 VERSION = 1

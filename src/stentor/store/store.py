@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stentor.backend.profiles import Profiles, averages
+from stentor.backend.voiceprint import Known, Voiceprint
 from stentor.base.errors import StentorError
 from stentor.corpus.names import check_distinct, name_key
-from stentor.scoring.profiles import Profiles, averages
-from stentor.scoring.voiceprint import Known, Voiceprint
 from stentor.store import schema
 from stentor.store.connection import Mode, transaction
 

@@ -32,7 +32,7 @@ from stentor.cli.research import (
 )
 
 if TYPE_CHECKING:
-    from stentor.effort.measurements import Measurement
+    from stentor.papers.lombard2009.analysis.measurements import Measurement
 
 
 @app.command()
@@ -64,8 +64,8 @@ def analyze(
     jsonl and csv give each recording, or each phone class where no audio is measured.
     """
     from stentor.corpus.reader import gather, read_corpus
-    from stentor.effort.analysis import analyze as run
-    from stentor.reports.analysis_tables import (
+    from stentor.papers.lombard2009.analysis.analyze import analyze as run
+    from stentor.papers.lombard2009.analysis.tables import (
         ANALYSIS_FILES,
         analysis_panels,
         write_analysis_tables,
@@ -93,7 +93,7 @@ def analyze(
     if tables and done:
         write_analysis_tables(analysis, tables)
     if report and done:
-        from stentor.reports.analysis import write_analysis_report
+        from stentor.papers.lombard2009.analysis.report import write_analysis_report
 
         write_analysis_report(analysis, report)
     if (heard and not (form is Format.table and analysis.contrasts)) or not done:

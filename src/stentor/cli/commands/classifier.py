@@ -50,8 +50,8 @@ def classifier(
 
     It prints the confusion matrix of tests on speakers who were left out of training.
     """
-    from stentor.reports.analysis_tables import confusion_panel, confusion_records
-    from stentor.training.classifier import train_classifier
+    from stentor.papers.lombard2009.analysis.tables import confusion_panel, confusion_records
+    from stentor.papers.lombard2009.classifier.training import train_classifier
 
     with executor_from(workers) as executor:
         trained = train_classifier(

@@ -17,7 +17,7 @@ from stentor.cli.terminal import printable
 
 if TYPE_CHECKING:
     from stentor.corpus.recording import Recording
-    from stentor.recognition.casework.statement import Statement
+    from stentor.forensics.statement import Statement
 
 Many = list[str] | None
 

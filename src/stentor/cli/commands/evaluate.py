@@ -42,7 +42,7 @@ def evaluate(
     form: FormatOption = Format.table,
 ) -> None:
     """Measure scored trials: EER, minDCF and Cllr, with intervals."""
-    from stentor.experiments import evaluation
+    from stentor.evaluation import evaluate as evaluation
 
     if plots:
         plots.mkdir(parents=True, exist_ok=True)
@@ -63,7 +63,7 @@ def evaluate(
     )
     print_results(result.conditions, form, table_row=lambda c: c.summary(), caption=caption)
     if report or plots:
-        from stentor.reports.evaluation import save_evaluation_plots, write_evaluation_report
+        from stentor.evaluation.report import save_evaluation_plots, write_evaluation_report
 
         if report:
             write_evaluation_report(result, report)

@@ -57,9 +57,9 @@ def lombard(
 
     It prints the paper's tables with the paper's figures beside ours. The report adds the plots.
     """
-    from stentor.experiments.lombard.run import reproduce_lombard
-    from stentor.reports import lombard_tables
-    from stentor.reports.analysis_tables import analysis_panels
+    from stentor.papers.lombard2009.analysis.tables import analysis_panels
+    from stentor.papers.lombard2009.experiments import report_tables as lombard_tables
+    from stentor.papers.lombard2009.experiments.run import reproduce_lombard
 
     inputs = [model, phones, phone_table, *(noise or [])]
     check_report_and_tables(corpus, inputs, report, tables, lombard_tables.LOMBARD_FILES)
@@ -79,7 +79,7 @@ def lombard(
     if tables:
         lombard_tables.write_lombard_tables(results, tables)
     if report:
-        from stentor.reports.lombard import write_lombard_report
+        from stentor.papers.lombard2009.experiments.report import write_lombard_report
 
         write_lombard_report(results, report)
     else:

@@ -27,7 +27,7 @@ from stentor.cli.options import (
 from stentor.cli.output import Record, as_record, print_results, print_table
 
 if TYPE_CHECKING:
-    from stentor.experiments.shout_mapping.table import Rates, ShoutMappingRow, ShoutMappingTable
+    from stentor.papers.shout2017.experiment.table import Rates, ShoutMappingRow, ShoutMappingTable
 
 
 class Per(StrEnum):
@@ -60,7 +60,7 @@ def train_mapping(
     form: FormatOption = Format.table,
 ) -> None:
     """Learn a spectral mapping from texts spoken both normally and shouted."""
-    from stentor.training import mapping
+    from stentor.papers.shout2017.mapping import training as mapping
 
     with executor_from(workers, scheduler) as executor:
         trained = mapping.train_mapping(
@@ -105,7 +105,7 @@ def convert(
     form: FormatOption = Format.table,
 ) -> None:
     """Give speech the spectrum of a shout, or of another mapping."""
-    from stentor.effort.mapping import files
+    from stentor.papers.shout2017.mapping import files
 
     recordings = recordings_from(audio, listed, channel)
     if plot:
@@ -124,7 +124,7 @@ def convert(
         (result,) = results
     print_results([result], form)
     if not isinstance(result, Refusal):
-        from stentor.reports.conversion import plot_conversion
+        from stentor.papers.shout2017.mapping.plot import plot_conversion
 
         plot_conversion(recordings[0], result.output, plot, rate=result.rate)
 
@@ -155,7 +155,7 @@ def shout_mapping(
     form: FormatOption = Format.table,
 ) -> None:
     """Table 1 of Ramírez López and others (2017): does converted enrolment help?"""
-    from stentor.experiments.shout_mapping.table import reproduce_shout_mapping
+    from stentor.papers.shout2017.experiment.table import reproduce_shout_mapping
 
     with executor_from(workers, scheduler) as executor:
         table = reproduce_shout_mapping(

@@ -33,7 +33,7 @@ def scan(
 ) -> None:
     """Find who speaks when, and how loudly, in a long recording."""
     from stentor.base.files import check_outputs
-    from stentor.reports.annotations import segment_row
+    from stentor.diarization.annotations import segment_row
 
     check_outputs([rttm, textgrid, report], [audio, *(among or [])])
     with o.executor_from(workers) as executor:

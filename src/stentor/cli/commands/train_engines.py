@@ -26,7 +26,7 @@ def gmm_ubm(
     scheduler: o.SchedulerOption = None,
 ) -> None:
     """Train a universal background model, from which speakers are adapted."""
-    from stentor.engines.gmm_presets import PRESETS
+    from stentor.encoders.gmm_presets import PRESETS
 
     settings = _settings(stentor.GmmUbmSettings(), PRESETS, preset, components=components)
     with o.executor_from(workers, scheduler) as executor:
@@ -54,7 +54,7 @@ def ivector(
     scheduler: o.SchedulerOption = None,
 ) -> None:
     """Train an i-vector system with PLDA. The default sizes suit the amount of data."""
-    from stentor.engines.ivector import PRESETS
+    from stentor.encoders.ivector import PRESETS
 
     chosen = {"components": components, "rank": rank, "lda_size": lda_size, "per_sex": per_sex}
     chosen["telephone_copies"] = telephone_copies

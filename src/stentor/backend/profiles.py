@@ -1,0 +1,119 @@
+"""Speakers' profiles: their calm and their loud recordings, averaged apart."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from stentor.backend.voiceprint import Condition, Known, Voiceprint
+from stentor.base.arrays import Flags, Floats, Ints
+from stentor.effort.estimate import LOUD_LEVEL
+
+FEMALE_PITCH_HZ = 160
+# One long recording is still one occasion, so its weight levels off past this many seconds.
+OCCASION_SECONDS = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Average:
+    """The mean of some voiceprints. `views` has shape (conditions, size)."""
+
+    views: Floats
+    level: float
+    seconds: float
+    condition: Condition
+
+
+def averages(voiceprints: Sequence[Voiceprint]) -> list[Average]:
+    """Return one speaker's calm average and then the loud one, or the only one there is."""
+    calm = [v for v in voiceprints if not v.effort.loud]
+    loud = [v for v in voiceprints if v.effort.loud]
+    return [_average(group) for group in (calm, loud) if group]
+
+
+def _average(voiceprints: Sequence[Voiceprint]) -> Average:
+    seconds = np.array([v.seconds for v in voiceprints])
+    levels = np.array([v.effort.level for v in voiceprints])
+    # Among loud recordings, a shout shows more of how someone shouts than a raised voice does.
+    weights = seconds / (seconds + OCCASION_SECONDS) * levels.clip(LOUD_LEVEL, 1) ** 3
+    weights /= weights.sum()
+    views = np.array([[v.views[condition] for condition in Condition] for v in voiceprints])
+    return Average(
+        np.einsum("r,rcd->cd", weights, views).astype(np.float32),
+        float(weights @ levels),
+        float(seconds.sum()),
+        min(v.condition for v in voiceprints),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """Many speakers' averages, a row each: speaker by speaker, calm before loud.
+
+    `views` has shape (rows, conditions, size), and `owner` gives each row's speaker from 0.
+    """
+
+    owner: Ints
+    views: Floats
+    level: Floats
+    seconds: Floats
+    condition: Ints
+
+    @classmethod
+    def of(cls, speakers: Iterable[Sequence[Voiceprint]]) -> Self:
+        rows = [(i, row) for i, voiceprints in enumerate(speakers) for row in averages(voiceprints)]
+        return cls(
+            np.array([owner for owner, _ in rows], int),
+            np.array([row.views for _, row in rows], np.float32),
+            np.array([row.level for _, row in rows], np.float32),
+            np.array([row.seconds for _, row in rows], np.float32),
+            np.array([row.condition for _, row in rows], int),
+        )
+
+    def __len__(self) -> int:
+        return len(self.calmest)
+
+    @cached_property
+    def calmest(self) -> Ints:
+        """Each speaker's first row."""
+        return np.flatnonzero(np.diff(self.owner, prepend=-1))
+
+    @cached_property
+    def loudest(self) -> Ints:
+        """Each speaker's last row, which is the first where there is only one."""
+        return np.flatnonzero(np.diff(self.owner, append=-1))
+
+    @cached_property
+    def conditions(self) -> frozenset[Condition]:
+        return frozenset(map(Condition, np.flatnonzero(np.bincount(self.condition)).tolist()))
+
+
+def is_female(recordings: Sequence[Known]) -> bool:
+    """A speaker's labelled sex, or else a guess from the pitch of their calmest recording.
+
+    It serves only to choose which speakers are compared with which, and is never shown.
+    """
+    if labelled := [item.sex for item in recordings if item.sex]:
+        return labelled[0] == "f"
+    efforts = [item.voiceprint.effort for item in recordings]
+    calm = [e.pitch_hz for e in efforts if not e.loud] or [e.pitch_hz / 1.6 for e in efforts]
+    return sorted(calm)[len(calm) // 2] > FEMALE_PITCH_HZ
+
+
+def deal(female: Flags, folds: int) -> Ints:
+    """Give each speaker a fold, with the sexes spread evenly."""
+    return np.argsort(np.argsort(female, kind="stable")) % folds
+
+
+def by_speaker(known: Iterable[Known]) -> dict[str, list[Known]]:
+    """Group recordings, with the speakers in order of name."""
+    groups: dict[str, list[Known]] = {}
+    for item in known:
+        groups.setdefault(item.speaker, []).append(item)
+    return dict(sorted(groups.items()))
+
+
+def profiles_of(speakers: Iterable[Sequence[Known]]) -> Profiles:
+    return Profiles.of([item.voiceprint for item in items] for items in speakers)

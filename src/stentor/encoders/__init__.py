@@ -1,0 +1,1 @@
+"""Speaker encoders, which turn speech into embeddings, and the registry of models."""

@@ -1,0 +1,1 @@
+"""Fitting the statistical encoders to a corpus."""

@@ -1,1 +1,0 @@
-"""Engines, which turn speech into voiceprints."""

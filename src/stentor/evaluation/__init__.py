@@ -1,0 +1,1 @@
+"""Trial lists, their scores, and the figures and plots that validate a system."""

@@ -1,0 +1,146 @@
+"""Scoring a trial list on the same path as identification."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import TextIO
+
+import numpy as np
+
+from stentor.backend.profiles import Profiles
+from stentor.backend.scorer import Backend, Scorer
+from stentor.backend.voiceprint import PROBE_CONDITIONS, Condition, Voiceprint
+from stentor.base.arrays import Floats, Ints
+from stentor.base.errors import Refusal, StentorError
+from stentor.base.files import PathLike, replacing
+from stentor.base.progress import track
+from stentor.corpus.reader import CorpusInput, gather
+from stentor.encoders.registry import ModelLike, load_model
+from stentor.evaluation.columns import expand, write_columns
+from stentor.evaluation.trials import Trials, read_trials
+from stentor.recognition.binding import backend_of, model_of
+from stentor.recognition.extraction import Extractor, with_effort
+from stentor.store.connection import store_path
+from stentor.store.store import open_store
+
+
+@dataclass(frozen=True, eq=False)
+class TrialScores:
+    """A value for each trial. One that had a refused recording has NaN and an `error`.
+
+    `effort` is the questioned recording's.
+    """
+
+    trials: Trials
+    score: Floats
+    log10_lr: Floats
+    effort: list[str]
+    error: list[str]
+
+    def columns(self) -> dict[str, Sequence[object]]:
+        """The table that ``stentor evaluate`` reads. The list's own columns keep their names."""
+        trials, cells = self.trials, self.trials.cells
+        table: dict[str, Sequence[object]] = {name: cells[name] for name in ("known", "questioned")}
+        for name, values in (("score", self.score), ("log10_lr", self.log10_lr)):
+            table[name] = np.where(np.isnan(values), None, values.round(5)).tolist()  # type: ignore[call-overload]
+        if trials.target is not None:
+            table["target"] = trials.target.astype(int).tolist()
+        table["known_speaker"] = trials.known_speakers
+        table["questioned_speaker"] = trials.questioned_speakers
+        table |= {"effort": cells.get("effort", self.effort), "error": self.error}
+        return table | {name: column for name, column in cells.items() if name not in table}
+
+    def write(self, file: TextIO) -> None:
+        write_columns(file, self.columns())
+
+    def save(self, path: PathLike) -> None:
+        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+            self.write(file)
+
+
+def score(
+    trials: PathLike | Trials,
+    *,
+    corpus: CorpusInput | None = None,
+    root: PathLike | None = None,
+    store: PathLike | None = None,
+    model: ModelLike | None = None,
+    channel: int | None = None,
+    one_talker: bool = False,
+    resume: PathLike | None = None,
+    executor: Executor | None = None,
+) -> TrialScores:
+    """Give each trial a likelihood ratio. See `read_trials` for `corpus` and `root`.
+
+    A trial's result does not depend on the rest of the list. The ratios rest on the model's
+    prior, unless `store` is named: its speakers and its calibration are then used.
+    """
+    listed = trials if isinstance(trials, Trials) else read_trials(trials, corpus=corpus, root=root)
+    if store is None:
+        backend = Backend(load_model(model))
+    else:
+        with open_store(store_path(store)) as opened:
+            backend = backend_of(opened, model_of(opened, model))
+    extractor = Extractor(backend.model, (), one_talker)
+    prints, causes = _voiceprints(extractor, listed, channel, executor, resume)
+    side_causes = [next(filter(None, (causes[i] for i in side)), "") for side in listed.sides]
+    usable = np.array([not cause for cause in side_causes])
+    valid = usable[listed.known] & np.array([not cause for cause in causes])[listed.questioned]
+    if not valid.any():
+        raise StentorError("no trial could be scored")
+    sides = (side for side, good in zip(listed.sides, usable, strict=True) if good)
+    scorer = Scorer(backend, Profiles.of([prints[i] for i in side] for side in sides))
+    profile = (usable.cumsum() - 1)[listed.known]
+    scores, ratios = np.full((2, len(listed)), np.nan)
+    for rows in _by_questioned(listed.questioned, np.flatnonzero(valid)):
+        scores[rows], ratios[rows] = scorer.score(prints[listed.questioned[rows[0]]], profile[rows])
+    errors = [""] * len(listed)
+    for row in np.flatnonzero(~valid):
+        errors[row] = side_causes[listed.known[row]] or causes[listed.questioned[row]]
+    efforts = [prints[i].effort.label if i in prints else "" for i in range(len(causes))]
+    return TrialScores(listed, scores, ratios, expand(efforts, listed.questioned), errors)
+
+
+def _voiceprints(
+    extractor: Extractor,
+    trials: Trials,
+    channel: int | None,
+    executor: Executor | None,
+    resume: PathLike | None,
+) -> tuple[dict[int, Voiceprint], list[str]]:
+    """Embed each recording once. Only one that must meet a worse channel is then degraded too."""
+    recordings = with_effort(gather(trials.recordings, channel=channel))
+    prints, causes = {}, [""] * len(recordings)
+    for i, result in enumerate(extractor.each(recordings, "Embedding", executor, resume)):
+        if isinstance(result, Refusal):
+            causes[i] = f"{result.file}: {result.error}"
+            result.report()
+        else:
+            prints[i] = result
+    own = np.array([prints[i].condition if i in prints else 0 for i in range(len(recordings))])
+    for condition in sorted({found.condition for found in prints.values()})[1:]:
+        side_has_it = np.array([any(own[i] == condition for i in side) for side in trials.sides])
+        met = side_has_it[trials.known] | (own[trials.questioned] == condition)
+        involved = {i for side in np.unique(trials.known[met]) for i in trials.sides[side]}
+        if condition in PROBE_CONDITIONS:
+            involved.update(np.unique(trials.questioned[met]).tolist())
+        wanted = sorted(i for i in involved if i in prints and own[i] < condition)
+        degrading = replace(extractor, meeting=(condition,), one_talker=True)
+        results = degrading.each(
+            [recordings[i] for i in wanted], "Matching channels", executor, resume
+        )
+        for i, result in zip(wanted, results, strict=True):
+            if isinstance(result, Refusal):
+                raise StentorError(f"{result.file} changed while it was being scored")
+            prints[i] = replace(prints[i], views={**prints[i].views, **result.views})
+    for i, found in prints.items():  # the views that no trial uses
+        prints[i] = replace(
+            found, views=dict.fromkeys(Condition, found.views[found.condition]) | dict(found.views)
+        )
+    return prints, causes
+
+
+def _by_questioned(questioned: Ints, rows: Ints) -> Iterator[Ints]:
+    rows = rows[np.argsort(questioned[rows], kind="stable")]
+    groups = np.split(rows, np.flatnonzero(np.diff(questioned[rows])) + 1)
+    return track(groups, "Scoring", len(groups))

@@ -1,0 +1,53 @@
+"""A case's recordings, with all that a report must say about each."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from stentor.audio.encode import write_audio
+from stentor.audio.spectrum import RATE
+from stentor.audio.speech import Speech, load_speech
+from stentor.backend.voiceprint import Voiceprint
+from stentor.corpus.recording import Recording, Samples
+from stentor.recognition.extraction import Extractor
+
+
+@dataclass(frozen=True, eq=False)
+class Exhibit:
+    """`sha256` is of the whole file, or of the samples where there is none."""
+
+    recording: Recording
+    sha256: str
+    speech: Speech
+    voiceprint: Voiceprint
+
+    def overlaps(self, other: "Exhibit") -> bool:
+        """Whether the two hold some of the very same sound."""
+        if self.speech.digest == other.speech.digest:
+            return True
+        mine, theirs = self.recording, other.recording
+        if self.sha256 != other.sha256 or len({mine.channel, theirs.channel} - {None}) > 1:
+            return False
+        whole = ((0, np.inf),)
+        return any(
+            a < d and c < b for a, b in mine.spans or whole for c, d in theirs.spans or whole
+        )
+
+    def export(self, path: Path) -> None:
+        """Write the speech that was used, to listen to."""
+        samples = self.speech.samples
+        write_audio(path, samples * (0.9 / np.abs(samples).max()), RATE)
+
+
+def examine(extractor: Extractor, recording: Recording) -> Exhibit:
+    speech = load_speech(recording)
+    if isinstance(recording.source, Samples):
+        digest = hashlib.sha256(np.asarray(recording.source.samples).tobytes())
+    else:
+        with Path(recording.folder, recording.source).open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256")
+    return Exhibit(
+        recording, digest.hexdigest(), speech, extractor.of_speech(speech, recording.effort)
+    )

@@ -1,0 +1,1 @@
+"""The two papers: each one's analysis, training, protocol and tables."""

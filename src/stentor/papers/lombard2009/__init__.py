@@ -1,0 +1,1 @@
+"""Hansen and Varadarajan (2009): analysis, classification and compensation of Lombard speech."""

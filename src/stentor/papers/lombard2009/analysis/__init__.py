@@ -1,0 +1,1 @@
+"""Section IV: duration, energy and spectral tilt, condition by condition."""

@@ -1,0 +1,1 @@
+"""Section V: the speech-type classifier."""

@@ -1,0 +1,101 @@
+"""The page of `reproduce lombard`: the analysis, the paper's tables, figure 16 and DET curves."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from stentor.base.files import PathLike
+from stentor.base.page import PAGE_INCHES, plotting, write_page
+from stentor.evaluation.det import draw_det
+from stentor.papers.lombard2009.analysis.report import analysis_values
+from stentor.papers.lombard2009.experiments.inset import TEST_SECONDS
+from stentor.papers.lombard2009.experiments.recognition import Recognition, System
+from stentor.papers.lombard2009.experiments.report_tables import KEY, lombard_panels
+from stentor.papers.lombard2009.experiments.run import LombardResults
+from stentor.papers.lombard2009.experiments.tables import LONGEST, Cell, length_name
+
+Curves = Mapping[str, tuple[System, str, int]]  # by label
+
+
+@plotting()
+def write_lombard_report(results: LombardResults, path: PathLike) -> None:
+    """Write one self-contained HTML page."""
+    write_page(
+        path,
+        "papers/lombard2009/experiments/report.html",
+        notes=(*results.analysis.notes, *results.notes),
+        key=KEY,
+        speakers=results.recognition.speakers,
+        settings=[asdict(results.settings)],
+        tables=list(lombard_panels(results)),
+        summary=_figure_16([cell for cell in results.cells if cell.table == "figure 16"]),
+        dets=list(_det_figures(results.recognition)),
+        **analysis_values(results.analysis),
+    )
+
+
+def _figure_16(cells: Sequence[Cell]) -> Figure | None:
+    if all(cell.value is None for cell in cells):
+        return None
+    systems = list(dict.fromkeys(cell.row for cell in cells))
+    tests = list(dict.fromkeys(cell.column for cell in cells))
+    figure = Figure((PAGE_INCHES, 2.8))
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, title, part in zip(
+        panels, ("This corpus", "The paper"), ("value", "paper"), strict=True
+    ):
+        for index, system in enumerate(systems):
+            values = np.array([getattr(c, part) for c in cells if c.row == system], float)
+            bars = axes.bar(np.arange(len(tests)) + 0.28 * (index - 1), values, 0.27, label=system)
+            axes.bar_label(bars, fmt="%.1f", fontsize=7)
+        axes.set_xticks(range(len(tests)), tests)
+        axes.set(title=title, xlim=(-0.5, len(tests) - 0.5))
+    panels[0].set_ylabel("EER %")
+    figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
+
+
+def _det_figures(result: Recognition) -> Iterator[tuple[Figure, str]]:
+    if not result.rankings:
+        return
+    neutral, *others = result.conditions
+    lengths = [s for s in TEST_SECONDS if (System(), neutral, s) in result.rankings][-2:]
+    plain = {length_name(s): {c: (System(), c, s) for c in result.conditions} for s in lengths}
+    yield _dets(result, plain), "Figures 9 and 10: the neutral models, on clean tests."
+    if not others:
+        return
+    adapted = {
+        length_name(s): {neutral: (System(), neutral, s)}
+        | {c: (System(c, LONGEST), c, s) for c in others}
+        for s in lengths
+    }
+    yield _dets(result, adapted), "Figures 12 and 13: models adapted on the condition tested."
+    length = result.longest_test
+    compared = {
+        c: {
+            f"{neutral}, no adaptation": (System(), neutral, length),
+            "no adaptation": (System(), c, length),
+            "adaptation": (System(c, LONGEST), c, length),
+            "adaptation and detector": (System(c, LONGEST, gated=True), c, length),
+        }
+        for c in others
+        if c in result.seconds
+    }
+    caption = f"Figure 14: before and after adaptation. Tests: {length_name(length)}."
+    for start in range(0, len(compared), 2):
+        yield _dets(result, dict(list(compared.items())[start : start + 2])), caption
+
+
+def _dets(result: Recognition, panels: Mapping[str, Curves]) -> Figure:
+    figure = Figure((PAGE_INCHES, 4.1))
+    for place, (title, curves) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(1, 2, place, title=title)
+        present = {label: key for label, key in curves.items() if key in result.rankings}
+        draw_det(axes, {label: result.rankings[key] for label, key in present.items()})
+        # Mismatched speech puts curves in every corner, so the legend goes underneath.
+        below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15)}
+        axes.legend(axes.lines[: len(present)], list(present), fontsize=8, ncols=2, **below)
+    return figure

@@ -1,1 +1,0 @@
-"""Who speaks when, in a recording of any length."""

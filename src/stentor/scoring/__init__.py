@@ -1,1 +1,0 @@
-"""From voiceprints to decisions: compensation, calibration and metrics."""

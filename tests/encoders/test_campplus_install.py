@@ -1,0 +1,144 @@
+import errno
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from stentor import StentorError
+from stentor.base.progress import tracker
+from stentor.encoders import campplus
+from stentor.encoders.campplus import download, fast
+from stentor.encoders.campplus.checkpoint import CHECKPOINT_NAME
+from stentor.encoders.campplus.installation import GRAPH_NAME
+
+FEATURES = np.random.default_rng(0).normal(size=(60, 80))
+SPOILED = {
+    "cut": lambda content: content[:-1000],
+    "altered": lambda content: content[:9_000_000] + b"12345678" + content[9_000_008:],
+    "longer": lambda content: content + b"\0",
+    "a web page": lambda _: b"<html>Please sign in</html>",
+}
+
+
+@pytest.fixture
+def source(shared):
+    return shared / "encoder" / CHECKPOINT_NAME
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch, tmp_path):
+    """A server on loopback in place of the makers' hub. Scratch files go to its `scratch`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests += 1
+            self.send_response(200 if server.content else 404)
+            self.send_header("Content-Length", str(len(server.content) + server.withheld))
+            self.end_headers()
+            self.wfile.write(server.content)
+
+        def log_message(self, *_):
+            pass
+
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    server.content, server.withheld, server.requests = b"", 0, 0
+    server.scratch = tmp_path / "scratch"
+    server.scratch.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(server.scratch))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "CHECKPOINT_URL", f"http://127.0.0.1:{server.server_port}/a.pt")
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def files(*folders):
+    return sorted(path.name for folder in folders for path in folder.rglob("*") if path.is_file())
+
+
+def test_a_download_shows_progress_and_happens_once(source, hub, home):
+    hub.content, shown = source.read_bytes(), []
+    token = tracker.set(lambda items, label, total: (shown.append(total) for _ in items))
+    try:
+        campplus.install()
+    finally:
+        tracker.reset(token)
+    assert len(shown) == shown[0] > 10
+    campplus.install()
+    assert (hub.requests, files(home, hub.scratch)) == (1, [CHECKPOINT_NAME, GRAPH_NAME])
+    assert campplus.load().embed_features(FEATURES).shape == (192,)
+
+
+@pytest.mark.parametrize("spoil", SPOILED.values(), ids=SPOILED)
+def test_a_spoiled_checkpoint_leaves_nothing(source, hub, home, tmp_path, spoil):
+    hub.content = spoil(source.read_bytes())
+    (tmp_path / "a.pt").write_bytes(hub.content)
+    for origin in (None, tmp_path / "a.pt"):
+        with pytest.raises(StentorError, match="cut off or altered"):
+            campplus.install(origin)
+    assert not [*home.iterdir(), *hub.scratch.iterdir()]
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"", "HTTP 404"), (b"the start", "--from FILE")])
+def test_a_failed_download_leaves_nothing(hub, home, content, cause):
+    hub.content, hub.withheld = content, 10 * len(content)
+    with pytest.raises(StentorError, match=cause):
+        campplus.install()
+    assert not [*home.iterdir(), *hub.scratch.iterdir()]
+
+
+def test_what_is_missing_is_named(tmp_path):
+    assert not campplus.is_installed()
+    with pytest.raises(StentorError, match="stentor models install campplus"):
+        campplus.load()
+    with pytest.raises(StentorError, match=r"cannot read .*nowhere\.pt"):
+        campplus.install(tmp_path / "nowhere.pt")
+
+
+def test_a_wrong_graph_fails_its_self_check(source, home, monkeypatch):
+    monkeypatch.setattr(fast, "STRETCH", 99)
+    with pytest.raises(StentorError, match="self-check"):
+        campplus.install(source)
+    assert not files(home)
+
+
+def test_a_full_disk_leaves_nothing(source, home, monkeypatch):
+    write = Path.write_bytes
+
+    def fill(path, content):
+        write(path, content[:100])
+        if path.suffix == ".onnx":
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fill)
+    with pytest.raises(StentorError, match="No space left"):
+        campplus.install(source)
+    assert not files(home)
+
+
+def test_two_installations_at_once(source, home):
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(campplus.install, [source, source]))
+    assert files(home) == [CHECKPOINT_NAME, GRAPH_NAME]
+    assert campplus.load().embed_features(FEATURES).shape == (192,)
+
+
+def test_an_older_or_damaged_graph_is_rebuilt_from_the_checkpoint(source, hub, home, caplog):
+    graph = campplus.install(source) / GRAPH_NAME
+    expected = campplus.load().embed_features(FEATURES)
+    graph.rename(graph.with_name("graph-0.onnx"))
+    np.testing.assert_array_equal(campplus.load().embed_features(FEATURES), expected)
+    assert "to start faster" in caplog.text
+    assert files(home) == [CHECKPOINT_NAME, "graph-0.onnx"]  # loading wrote nothing
+
+    graph.write_bytes(graph.with_name("graph-0.onnx").read_bytes()[:-5000])
+    with pytest.raises(StentorError, match="to repair it"):
+        campplus.load().embed_features(FEATURES)
+    campplus.install()
+    np.testing.assert_array_equal(campplus.load().embed_features(FEATURES), expected)
+    assert (hub.requests, files(home)) == (0, [CHECKPOINT_NAME, GRAPH_NAME])
