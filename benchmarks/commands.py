@@ -1,17 +1,10 @@
 """Every other command, on a usual input and on ten times as much."""
 
-import csv
-
 import stentor
+from neural import write_list
 from scale import command
 
-
-def _list(path, recordings):
-    columns = ("speaker", "sex", "effort", "text")
-    with path.open("w", newline="", encoding="utf-8") as file:
-        rows = ([r.path, *map(r.label, columns)] for r in recordings)
-        csv.writer(file).writerows([("path", *columns), *rows])
-    return path
+LABELS = ("speaker", "sex", "effort", "text")
 
 
 def growth(speech, folder):
@@ -21,9 +14,11 @@ def growth(speech, folder):
     for size in (1, 10):
         here = folder / f"times-{size}"
         here.mkdir()
-        paired = _list(here / "paired.csv", [r for r in nemo if r.text in texts[: 3 * size]])
+        paired = write_list(
+            here / "paired.csv", [r for r in nemo if r.text in texts[: 3 * size]], LABELS
+        )
         people = [r for r in background if r.speaker.startswith("ocean")][: 100 * size]
-        site, store = _list(here / "site.csv", people), ("--store", here / "voices.db")
+        site, store = write_list(here / "site.csv", people, LABELS), ("--store", here / "voices.db")
         case = (nemo[-1].path, "--questioned", nemo[-2].path, "--report", here / "case.html")
         runs = {
             "enroll": ("enroll", "--from", paired, *store),

@@ -105,10 +105,10 @@ def enroll(folder, checkpoint, recordings):
     return known
 
 
-def write_list(path, recordings):
+def write_list(path, recordings, columns=("speaker",)):
     with path.open("w", newline="", encoding="utf-8") as file:
-        rows = [(recording.path.resolve(), recording.speaker) for recording in recordings]
-        csv.writer(file).writerows([("path", "speaker"), *rows])
+        rows = ([r.path.resolve(), *map(r.label, columns)] for r in recordings)
+        csv.writer(file).writerows([("path", *columns), *rows])
     return path
 
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from stentor import Recording, Samples
-from support import RATE, SEXES, samples
+from support import RATE
 
 
 def filtered(x, gain_db):
@@ -14,8 +13,3 @@ def filtered(x, gain_db):
 
 def tilted(x, db_per_octave):
     return filtered(x, lambda hz: db_per_octave * np.log2(hz.clip(100) / 1000))
-
-
-def spoken(voice, text, effort="normal", change=lambda x: x, **labels):
-    audio = Samples(change(samples(voice, text)), RATE, f"{voice}-{text}-{effort}")
-    return Recording(audio, voice, SEXES[voice], effort, text, extra=labels)

@@ -50,10 +50,10 @@ def save(path, signal, *, rate=RATE, codec=None, container=None, **options):
     return path
 
 
-def spoken(voice, text, change=lambda x: x, **labels):
+def spoken(voice, text, effort="normal", change=lambda x: x, *, speaker=None, **extra):
     """A labelled recording in memory, with `change` applied to its samples."""
-    source = Samples(change(samples(voice, text)), RATE, f"{voice}-{text}")
-    return Recording(source, **{"speaker": voice, "sex": SEXES[voice], "text": text} | labels)
+    source = Samples(change(samples(voice, text)), RATE, f"{voice}-{text}-{effort}")
+    return Recording(source, speaker or voice, SEXES[voice], effort, text, extra=extra)
 
 
 def joined(*turns, pause=0.3):

@@ -62,7 +62,7 @@ def test_two_talkers_on_two_channels_need_a_choice(speech, crosstalk):
     other = samples("cori", "bees")
     left, right = np.append(speech, 0 * other), np.append(0 * speech, other)
     both = Samples(np.column_stack([left + crosstalk * right, right + crosstalk * left]), RATE)
-    with pytest.raises(RecordingError, match="--channel"):
+    with pytest.raises(RecordingError, match="`channel=`"):
         decode(Recording(both))
     assert np.array_equal(decode(Recording(both, channel=2)).samples, both.samples[:, 1])
     with pytest.raises(RecordingError, match="no channel 3"):

@@ -32,7 +32,7 @@ def test_every_ordinary_and_bad_file_gets_its_result(shared, request, tmp_path, 
             assert (result.decision, result.effort) == (clean.decision, clean.effort), path
             assert best.log10_lr == pytest.approx(clean.candidates[0].log10_lr, abs=0.3), path
     two = "two-talkers-two-channels.wav"
-    assert "--channel" in results[two].error
+    assert "`channel=`" in results[two].error
     chosen = [stentor.identify(shared / "inputs" / two, channel=c, **options)[0] for c in (1, 2)]
     assert [result.candidates[0].speaker for result in chosen].count("emodb03") == 1
 

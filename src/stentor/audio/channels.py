@@ -37,7 +37,7 @@ def choose_channel(window: Floats, rate: int, earlier: int | None) -> int | None
         if _envelope_correlation(window[:, best], window[:, other], rate) < SAME_TALKER_CORRELATION:
             first, second = sorted((best + 1, other + 1))
             raise RecordingError(
-                f"channels {first} and {second} hold different talkers; choose one with --channel"
+                f"channels {first} and {second} hold different talkers; choose one with `channel=`"
             )
     return best if earlier is None else earlier
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,16 +34,15 @@ class Audio:
 
 def decode(recording: Recording, *, rate: int = RATE) -> Audio:
     """Decode a whole recording of up to an hour. Raises `RecordingError` with the cause."""
-    with open_audio(recording) as stream:
-        claimed = stream.format.seconds
-    too_long = RecordingError(f"it is longer than this command's {MAX_WHOLE_MINUTES} minutes")
-    if not recording.spans and claimed and claimed > 1.5 * 60 * MAX_WHOLE_MINUTES:
-        raise too_long
-    parts = []
-    for window in decode_windows(recording, seconds=60, rate=rate):
-        parts.append(window.samples)
-        if window.start + window.seconds > 60 * MAX_WHOLE_MINUTES:
-            raise too_long
+    limit, parts = 60 * MAX_WHOLE_MINUTES, []
+    with closing(decode_windows(recording, seconds=60, rate=rate)) as windows:
+        for window in windows:
+            parts.append(window.samples)
+            claimed = 0 if recording.spans else window.format.seconds or 0  # often an estimate
+            if window.start + window.seconds > limit or claimed > 1.5 * limit:
+                raise RecordingError(
+                    f"it is longer than this command's {MAX_WHOLE_MINUTES} minutes"
+                )
     return Audio(np.concatenate(parts), rate, window.format, window.damaged)
 
 

@@ -10,14 +10,14 @@ from pathlib import Path
 import av
 import numpy as np
 
+from stentor.audio.container import open_container
 from stentor.base.arrays import Floats
 from stentor.base.errors import RecordingError
-from stentor.corpus.recording import Recording, Samples
+from stentor.corpus.recording import Encoded, Recording, Samples
 
 MIN_RATE, MAX_RATE = 6_000, 384_000
 MAX_CHANNELS = 32
 MAX_HOURS = 48
-PLAYLISTS = ("concat", "dash", "hls", "imf")
 MAX_BAD_PACKETS = 100  # in a row; the rest of the file is then given up
 MIN_GAP_SECONDS, MAX_GAP_SECONDS = 0.1, 3600
 BLOCK_FRAMES = 1 << 16
@@ -37,10 +37,13 @@ class AudioFormat:
 
 
 class AudioStream:
-    """An open recording. `damaged` becomes true once a part of it has failed to decode."""
+    """An open recording. `damaged` becomes true once a part of it has failed to decode.
 
-    def __init__(self, source: av.AudioStream | Samples) -> None:
-        self._source = source
+    A `live` one comes from an open stream. It may be endless, and yields each frame as it arrives.
+    """
+
+    def __init__(self, source: av.AudioStream | Samples, *, live: bool = False) -> None:
+        self._source, self._live = source, live
         self.damaged = False
         if isinstance(source, Samples):
             frames, channels = _as_columns(source).shape
@@ -48,7 +51,7 @@ class AudioStream:
             self.format = AudioFormat("memory", "pcm", source.rate, channels, seconds)
         else:
             container, codec = source.container, source.codec_context
-            length = getattr(container, "duration", None)
+            length = None if live else getattr(container, "duration", None)
             self.format = AudioFormat(
                 container.format.name.split(",")[0],
                 codec.codec.canonical_name,
@@ -73,13 +76,13 @@ class AudioStream:
         for block in self._blocks(rate):
             if not np.isfinite(block).all():
                 raise RecordingError("it holds samples that are not numbers (NaN or infinity)")
-            if (total := total + len(block)) > MAX_HOURS * 3600 * rate:
+            if (total := total + len(block)) > MAX_HOURS * 3600 * rate and not self._live:
                 raise RecordingError(_TOO_LONG)
             yield block
 
     def _blocks(self, rate: int) -> Iterator[Floats]:
         if not isinstance(self._source, Samples):
-            return _resampled(self._frames(self._source), rate)
+            return _resampled(self._frames(self._source), rate, 1 if self._live else BLOCK_FRAMES)
         columns = _as_columns(self._source)
         starts = range(0, len(columns), BLOCK_FRAMES)
         blocks = (_as_float(columns[start : start + BLOCK_FRAMES]) for start in starts)
@@ -121,30 +124,18 @@ def open_audio(recording: Recording) -> Iterator[AudioStream]:
     if isinstance(recording.source, Samples):
         yield AudioStream(recording.source)
         return
-    path = Path(recording.folder, recording.source).absolute()
-    try:
-        if not path.is_file():
-            raise RecordingError("it is not a regular file" if path.exists() else "no such file")
-        if path.stat().st_size == 0:
-            raise RecordingError("the file is empty")
-        # Only the file protocol: neither a name nor a playlist may send FFmpeg to the network.
-        container = av.open(
-            f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-        )
-    except OSError as error:
-        raise RecordingError(f"cannot be read: {error.strerror}") from error
-    except (av.FFmpegError, ValueError) as error:
-        raise RecordingError("not an audio file, or too damaged to read") from error
-    with container:
-        if container.format.name in PLAYLISTS:
-            raise RecordingError("not an audio file, but a playlist; give the files that it lists")
+    source = recording.source
+    live = isinstance(source, Encoded) and not isinstance(source.data, bytes)
+    with open_container(
+        source if isinstance(source, Encoded) else Path(recording.folder, source)
+    ) as container:
         if not container.streams.audio:
             raise RecordingError("the file has no sound track")
         stream = container.streams.audio[0]
         if stream.codec_context is None or not stream.codec_context.sample_rate:
             raise RecordingError("not an audio file, or in a codec that cannot be decoded")
         stream.codec_context.thread_count = 1
-        yield AudioStream(stream)
+        yield AudioStream(stream, live=live)
 
 
 def resample(samples: Floats, rate: int, new_rate: int) -> Floats:
@@ -163,11 +154,13 @@ def as_frame(block: Floats, rate: int) -> av.AudioFrame:
     return frame
 
 
-def _resampled(frames: Iterable[av.AudioFrame], rate: int) -> Iterator[Floats]:
+def _resampled(
+    frames: Iterable[av.AudioFrame], rate: int, size: int = BLOCK_FRAMES
+) -> Iterator[Floats]:
     """Convert to packed floats at `rate`, keeping the first frame's channels throughout."""
     resampler, layout = None, None
     try:
-        for frame in chain(_joined(frames), [None]):
+        for frame in chain(_joined(frames, size), [None]):
             if resampler and (frame is None or frame.pts == 0):  # the end, or a change of format
                 yield from map(_as_block, resampler.resample(None))
             if frame is not None:
@@ -180,7 +173,7 @@ def _resampled(frames: Iterable[av.AudioFrame], rate: int) -> Iterator[Floats]:
         raise RecordingError(f"its audio cannot be converted: {error.strerror}") from error
 
 
-def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+def _joined(frames: Iterable[av.AudioFrame], size: int) -> Iterator[av.AudioFrame]:
     """Join a codec's short frames into long ones. Time restarts where the format changes."""
     fifo, position = av.AudioFifo(), 0
 
@@ -198,7 +191,7 @@ def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
             yield from drain()
             fifo, position = av.AudioFifo(), 0
             fifo.write(frame)
-        if fifo.samples >= BLOCK_FRAMES:
+        if fifo.samples >= size:
             yield from drain()
     yield from drain()
 

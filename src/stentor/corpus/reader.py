@@ -1,11 +1,12 @@
 """Turning whatever the user names into recordings."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,13 @@ from stentor.corpus.folders import AUDIO_SUFFIXES, audio_files
 from stentor.corpus.kaldi import read_kaldi
 from stentor.corpus.lists import read_list
 from stentor.corpus.names import check_distinct, clean_name
-from stentor.corpus.recording import Recording, Samples
+from stentor.corpus.recording import BinaryStream, Encoded, Recording, Samples
 
-AudioLike = PathLike | Samples | Recording | tuple[NDArray[Any], int]
+MAX_STREAM_BYTES = 2**31
+
+AudioLike = (
+    PathLike | bytes | BinaryStream | Encoded | Samples | Recording | tuple[NDArray[Any], int]
+)
 AudioInput = AudioLike | Iterable[AudioLike]
 CorpusInput = PathLike | Iterable[PathLike | Recording]
 
@@ -49,6 +54,7 @@ def read_corpus(corpus: CorpusInput, *, needs: Sequence[str] = ()) -> list[Recor
 
 
 def _tidy(recording: Recording) -> Recording:
+    recording = _buffered(recording)
     if recording.speaker is None:
         return recording
     return replace(recording, speaker=clean_name(recording.speaker))
@@ -68,7 +74,7 @@ def _read_one(path: Path) -> list[Recording]:
 
 
 def gather(audio: AudioInput, *, channel: int | None = None) -> list[Recording]:
-    """List the recordings in files, folders and samples. `channel` serves where none is set."""
+    """List the recordings in files, folders and memory. `channel` serves where none is set."""
     recordings = [
         r if channel is None or r.channel is not None else replace(r, channel=channel)
         for r in _expand(audio)
@@ -81,9 +87,9 @@ def gather(audio: AudioInput, *, channel: int | None = None) -> list[Recording]:
 def _expand(audio: Any) -> Iterator[Recording]:
     match audio:
         case Recording():
-            yield audio
-        case Samples():
-            yield Recording(audio)
+            yield _buffered(audio)
+        case Samples() | Encoded() | bytes() | bytearray() | memoryview() | BinaryStream():
+            yield _buffered(Recording(cast(Any, audio)))
         case (np.ndarray() as samples, Real() as rate) | (Real() as rate, np.ndarray() as samples):
             yield Recording(Samples(samples, round(float(rate))))
         case str() | os.PathLike() if not os.path.isdir(audio):  # noqa: PTH112
@@ -92,11 +98,38 @@ def _expand(audio: Any) -> Iterator[Recording]:
             if not (files := list(audio_files(Path(audio)))):
                 raise StentorError(f"{audio}: no audio files are in this folder")
             yield from map(Recording, files)
-        case Iterable() if not isinstance(audio, np.ndarray | bytes):
+        case Iterable() if not isinstance(audio, np.ndarray):
             for item in audio:
                 yield from _expand(item)
         case _:
             raise StentorError(
-                "give a path, or samples with their rate as Samples(array, rate), "
+                "give a path, a file's bytes, or samples with their rate as Samples(array, rate), "
                 f"not a bare {type(audio).__name__}"
             )
+
+
+def _buffered(recording: Recording) -> Recording:
+    """Read an open stream to its end, so that it can be decoded twice or sent to a worker."""
+    source: object = recording.source
+    if isinstance(source, str | os.PathLike | Samples):
+        return recording
+    data = source.data if isinstance(source, Encoded) else source
+    name = getattr(source, "name", None)
+    name = name if isinstance(name, str) else Encoded.name  # a pipe's name is a number
+    return replace(recording, source=Encoded(_content(data, name), name))
+
+
+def _content(data: object, name: str) -> bytes:
+    if isinstance(data, bytes | bytearray | memoryview):
+        return bytes(data)
+    if not isinstance(data, BinaryStream) or isinstance(data, io.TextIOBase):
+        raise StentorError(f"{name}: give bytes, or a stream that was opened in binary mode")
+    content = io.BytesIO()
+    try:
+        while part := data.read(2**20):
+            content.write(part)
+            if content.tell() > MAX_STREAM_BYTES:
+                raise StentorError(f"{name}: a stream is limited to 2 GiB; give a file's path")
+    except (OSError, ValueError) as error:
+        raise StentorError(f"cannot read {name}: {error}") from error
+    return content.getvalue()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
@@ -20,15 +20,32 @@ class Samples:
     name: str = "samples"
 
 
+@runtime_checkable
+class BinaryStream(Protocol):
+    def read(self, size: int = ..., /) -> bytes: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """The content of an audio file: bytes, or an open binary stream, which need not be seekable.
+
+    A stream is read once, from where it stands, and is left open. `name` is only what results
+    call the recording, and is never opened.
+    """
+
+    data: bytes | BinaryStream = field(repr=False)
+    name: str = "audio"
+
+
 @dataclass(frozen=True, slots=True)
 class Recording:
-    """A file or samples, with its labels. An unknown label is None.
+    """A file, its content or samples, with its labels. An unknown label is None.
 
     `sex` is ``f`` or ``m``. `channel` counts from 1. `spans` are the (start, end) times in
     seconds to use, and none means all. `extra` holds a list's further columns.
     """
 
-    source: str | os.PathLike[str] | Samples
+    source: str | os.PathLike[str] | Encoded | Samples
     speaker: str | None = None
     sex: str | None = None
     effort: str | None = None
@@ -42,11 +59,13 @@ class Recording:
     @property
     def name(self) -> str:
         """What results call this recording: the path as it was given."""
-        return self.source.name if isinstance(self.source, Samples) else os.fspath(self.source)
+        source = self.source
+        return source.name if isinstance(source, Encoded | Samples) else os.fspath(source)
 
     @property
     def path(self) -> Path | None:
-        return None if isinstance(self.source, Samples) else Path(self.folder, self.source)
+        source = self.source
+        return None if isinstance(source, Encoded | Samples) else Path(self.folder, source)
 
     def label(self, column: str) -> str | None:
         """The value in any column of the list that this recording came from."""

@@ -10,7 +10,7 @@ from stentor.audio.encode import write_audio
 from stentor.audio.spectrum import RATE
 from stentor.audio.speech import Speech, load_speech
 from stentor.backend.voiceprint import Voiceprint
-from stentor.corpus.recording import Recording, Samples
+from stentor.corpus.recording import Encoded, Recording, Samples
 from stentor.recognition.extraction import Extractor
 
 
@@ -43,11 +43,17 @@ class Exhibit:
 
 def examine(extractor: Extractor, recording: Recording) -> Exhibit:
     speech = load_speech(recording)
-    if isinstance(recording.source, Samples):
-        digest = hashlib.sha256(np.asarray(recording.source.samples).tobytes())
-    else:
-        with Path(recording.folder, recording.source).open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256")
     return Exhibit(
-        recording, digest.hexdigest(), speech, extractor.of_speech(speech, recording.effort)
+        recording, _sha256(recording), speech, extractor.of_speech(speech, recording.effort)
     )
+
+
+def _sha256(recording: Recording) -> str:
+    source = recording.source
+    if isinstance(source, Samples):
+        return hashlib.sha256(np.asarray(source.samples).tobytes()).hexdigest()
+    if isinstance(source, Encoded):
+        assert isinstance(source.data, bytes), "`gather` buffers every stream"
+        return hashlib.sha256(source.data).hexdigest()
+    with Path(recording.folder, source).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

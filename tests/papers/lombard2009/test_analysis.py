@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_1samp
 
-from lombard_support import filtered, spoken, tilted
+from lombard_support import filtered, tilted
 from stentor import StentorError
 from stentor.audio.encode import write_audio
 from stentor.papers.lombard2009.analysis.acoustics import measure_acoustics
 from stentor.papers.lombard2009.analysis.analyze import Phones, analyze
 from stentor.papers.lombard2009.analysis.waterfall import waterfall
-from support import KNOWN, RATE, SEXES, TEXTS, clip, faster
+from support import KNOWN, RATE, SEXES, TEXTS, clip, faster, spoken
 
 IDS = "{speaker}_{effort}_{}"
 

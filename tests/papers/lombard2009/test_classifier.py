@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lombard_support import spoken, tilted
+from lombard_support import tilted
 from stentor import Refusal, StentorError, read_corpus
 from stentor.papers.lombard2009.classifier.classify import classify
 from stentor.papers.lombard2009.classifier.model import Classifier
 from stentor.papers.lombard2009.classifier.training import cross_validate, train_classifier
-from support import KNOWN, SEXES, TEXTS
+from support import KNOWN, SEXES, TEXTS, spoken
 
 WAYS = {"normal": lambda x: x, "raised": lambda x: tilted(x, 8), "soft": lambda x: tilted(x, -8)}
 CORPUS = [spoken(v, t, *way) for v in SEXES for t in TEXTS[:2] for way in WAYS.items()]

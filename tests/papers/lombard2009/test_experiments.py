@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lombard_support import filtered, spoken
+from lombard_support import filtered
 from stentor import Recording, StentorError
 from stentor.audio.encode import write_audio
 from stentor.encoders.gmm_presets import PRESETS
@@ -25,7 +25,7 @@ from stentor.papers.lombard2009.experiments.recognition import System, recognise
 from stentor.papers.lombard2009.experiments.run import reproduce_lombard
 from stentor.papers.lombard2009.experiments.tables import recognition_cells
 from stentor.stats.gmm import Gmm
-from support import RATE, faster, samples
+from support import RATE, faster, samples, spoken
 
 SPEAKERS = [f"s{n:02}" for n in range(16)]
 SIZE = 30  # of a made-up frame
