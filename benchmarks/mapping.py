@@ -15,7 +15,7 @@ from stentor.audio.speech import load_speech
 from stentor.base.errors import Refusal
 from stentor.corpus.each import map_usable
 from stentor.encoders.registry import load_model
-from stentor.papers.shout2017.mapping.files import convert
+from stentor.papers.shout2017.conversion import convert
 from stentor.stats.total_variability import centre
 
 RUNS = 3

@@ -1,6 +1,7 @@
 """Made-up voiceprints with a known centre and effort shift, for testing the scoring alone."""
 
 import numpy as np
+from hypothesis import strategies as st
 
 from stentor.backend.voiceprint import Condition, Known, Voiceprint
 from stentor.base.arrays import unit
@@ -43,3 +44,13 @@ class World:
         return [
             [Known(self.say(n, level), str(n), "m", **labels) for level in levels] for n in names
         ]
+
+
+reflections = st.lists(st.floats(-0.9, 0.9), min_size=12, max_size=12)
+
+
+def stable_polynomial(coefficients):
+    polynomial = np.ones(1)
+    for k in coefficients:
+        polynomial = np.r_[polynomial, 0] + k * np.r_[0, polynomial[::-1]]
+    return polynomial

@@ -39,19 +39,19 @@ from .papers.lombard2009.analysis.analyze import Analysis as Analysis
 from .papers.lombard2009.analysis.analyze import analyze as analyze
 from .papers.lombard2009.analysis.report import write_analysis_report as write_analysis_report
 from .papers.lombard2009.analysis.tables import write_analysis_tables as write_analysis_tables
-from .papers.lombard2009.classifier.classify import classify as classify
-from .papers.lombard2009.classifier.training import train_classifier as train_classifier
+from .papers.lombard2009.classifier import classify as classify
+from .papers.lombard2009.classifier import train_classifier as train_classifier
 from .papers.lombard2009.experiments.report import write_lombard_report as write_lombard_report
-from .papers.lombard2009.experiments.report_tables import (
+from .papers.lombard2009.experiments.reproduce import reproduce_lombard as reproduce_lombard
+from .papers.lombard2009.experiments.tables import (
     write_lombard_tables as write_lombard_tables,
 )
-from .papers.lombard2009.experiments.run import reproduce_lombard as reproduce_lombard
-from .papers.shout2017.experiment.table import reproduce_shout_mapping as reproduce_shout_mapping
-from .papers.shout2017.mapping.conversion import convert_samples as convert_samples
-from .papers.shout2017.mapping.files import Conversion as Conversion
-from .papers.shout2017.mapping.files import convert as convert
-from .papers.shout2017.mapping.model import load_mapping as load_mapping
-from .papers.shout2017.mapping.training import train_mapping as train_mapping
+from .papers.shout2017.conversion import Conversion as Conversion
+from .papers.shout2017.conversion import convert as convert
+from .papers.shout2017.conversion import convert_samples as convert_samples
+from .papers.shout2017.mapping import load_mapping as load_mapping
+from .papers.shout2017.table1 import reproduce_shout_mapping as reproduce_shout_mapping
+from .papers.shout2017.training import train_mapping as train_mapping
 from .recognition.embedding import Embeddings as Embeddings
 from .recognition.embedding import embed as embed
 from .recognition.enrolment import Enrolment as Enrolment

@@ -3,9 +3,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy.special import ndtr
 
-from stentor.evaluation.det import draw_det
-from stentor.evaluation.ece import draw_ece
-from stentor.evaluation.tippett import draw_tippett
+from stentor.evaluation.plots import draw_det, draw_ece, draw_tippett
 from stentor.stats.metrics import measure, rank
 
 TARGET = np.arange(8_000) < 2_000

@@ -77,15 +77,6 @@ def test_only_cllr_depends_on_more_than_order(targets, nontargets):
     assert plain.cllr == pytest.approx((each[target].mean() + each[~target].mean()) / 2)
 
 
-@given(some_scores, some_scores, st.integers(0, 99))
-def test_a_weight_repeats_a_trial(targets, nontargets, seed):
-    scores, target = joined(targets, nontargets)
-    weights = np.random.default_rng(seed).integers(0, 4, len(scores))
-    weights[[0, -1]] = 2
-    repeated = measure(scores.repeat(weights), target.repeat(weights))
-    assert astuple(measure(scores, target, weights))[:4] == pytest.approx(astuple(repeated)[:4])
-
-
 @pytest.mark.parametrize(
     ("targets", "nontargets", "cause"),
     [([1], [], "no different-speaker"), ([], [1], "no same-speaker"), ([np.nan], [1], "number")],

@@ -1,4 +1,4 @@
-"""How far the figures would move with other speakers: a bootstrap over speakers.
+"""Confidence intervals of the figures, from a bootstrap over speakers.
 
 Trials that share a speaker are not independent, so each resample draws speakers, with
 replacement, and keeps every trial between those drawn. If speakers i and j are drawn n_i and
@@ -97,9 +97,9 @@ def implied_speakers(known: Ints, questioned: Ints, target: Flags) -> Ints:
 
 
 def _interval(resampled: Floats, figure: float, reach: float) -> Interval:
-    """Bias-corrected percentiles, `reach` normal deviates to each side.
+    """Bias-corrected percentiles, `reach` normal deviates to each side (the BC bootstrap).
 
-    A minimum over thresholds comes out too low, and in a resample lower still.
+    A minimum over thresholds is biased low, and more so in a resample.
     """
     below = np.where(np.isclose(resampled, figure), 0.5, resampled < figure).mean()
     bias = np.clip(ndtri(below), -reach / 2, reach / 2)

@@ -3,28 +3,125 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from stentor.base.arrays import Ints
 from stentor.base.errors import StentorError
-from stentor.base.files import PathLike
+from stentor.base.files import PathLike, check_outputs
 from stentor.base.progress import note, track
 from stentor.base.tables import column_name
 from stentor.evaluation.bootstrap import (
+    MIN_SPEAKERS,
     RESAMPLES,
     Intervals,
     bootstrap,
     implied_speakers,
 )
 from stentor.evaluation.columns import factorize
-from stentor.evaluation.conditions import Condition, interval_notes, score_notes
-from stentor.evaluation.scores import RATIO_COLUMN, Scores, read_scores
-from stentor.evaluation.trial_formats import SIDES
+from stentor.evaluation.scores import RATIO_COLUMN, ScoreFile, read_scores
+from stentor.evaluation.trials import SIDES
 from stentor.stats.metrics import DCF_PRIOR, Ranking, measure, rank
 
+REVERSED_BELOW = 0.4  # the chance that a same-speaker trial outscores a different-speaker one
+
 MAX_CONDITIONS = 200  # in one column
+
+
+@dataclass(frozen=True)
+class ConditionFigures:
+    """The figures of the trials that have the value `condition` in the column `by`.
+
+    For all trials, `by` is None and `condition` is ``all``. `eer` is a fraction. Each ``_low``
+    and ``_high`` pair is a 95% interval. What cannot be measured is None. `unscored` trials are
+    among the `targets` and `nontargets`.
+    """
+
+    by: str | None
+    condition: str
+    targets: int
+    nontargets: int
+    unscored: int
+    speakers: int | None
+    eer: float | None = None
+    eer_low: float | None = None
+    eer_high: float | None = None
+    min_dcf: float | None = None
+    min_dcf_low: float | None = None
+    min_dcf_high: float | None = None
+    cllr: float | None = None
+    cllr_low: float | None = None
+    cllr_high: float | None = None
+    min_cllr: float | None = None
+    min_cllr_low: float | None = None
+    min_cllr_high: float | None = None
+
+    @property
+    def label(self) -> str:
+        return "all trials" if self.by is None else f"{self.by}: {self.condition or '(empty)'}"
+
+    def summary(self, gap: str = " ") -> dict[str, str | int]:
+        """A table's row for people: rounded, with each interval a `gap` after its figure."""
+
+        def cell(figure: str, scale: int, decimals: int) -> str:
+            values = (getattr(self, figure + end) for end in ("", "_low", "_high"))
+            value, low, high = ("" if v is None else f"{scale * v:.{decimals}f}" for v in values)
+            return f"{value}{gap}({low}–{high})" if low else value or "–"
+
+        return {
+            "condition": self.label,
+            "same": self.targets,
+            "different": self.nontargets,
+            "speakers": self.speakers or "–",
+            "EER %": cell("eer", 100, 2),
+            "minDCF": cell("min_dcf", 1, 3),
+            "Cllr": cell("cllr", 1, 3),
+            "min Cllr": cell("min_cllr", 1, 3),
+        }
+
+
+def score_notes(
+    read: ScoreFile, conditions: list[ConditionFigures], ranking: Ranking
+) -> Iterator[str]:
+    has_ratios, whole = read.column == RATIO_COLUMN, conditions[0]
+    if whole.unscored:
+        taken = "a likelihood ratio of 1" if has_ratios else "the lowest score"
+        yield f"{whole.unscored} of {len(read.target)} trials have no score, and count as {taken}"
+    if read.unkeyed:
+        yield f"scored trials that are not in the key were left out: {read.unkeyed}"
+    if not has_ratios:
+        yield f"{read.column} is taken for a raw score, so Cllr is withheld"
+    if whole.cllr == np.inf:
+        yield "Cllr is infinite, because a ratio of 0 or infinity points the wrong way"
+    if ranking.targets @ (ranking.nontargets.cumsum() - ranking.nontargets / 2) < REVERSED_BELOW:
+        yield "same-speaker trials score lower than the others; are the scores distances?"
+    if one_sided := [c.label for c in conditions if c.eer is None]:
+        yield f"no figures without both same- and different-speaker trials: {_some(one_sided)}"
+
+
+def interval_notes(read: ScoreFile, measured: list[ConditionFigures]) -> Iterator[str]:
+    if measured[0].speakers is None:
+        yield (
+            "there are no intervals, because the speakers are unknown; add known_speaker and "
+            "questioned_speaker, or known and questioned"
+        )
+        return
+    if few := [c.label for c in measured if c.eer_low is None]:
+        needed = f"same-speaker trials of {MIN_SPEAKERS} speakers"
+        yield f"intervals need {needed}, so there are none for: {_some(few)}"
+    if len(few) < len(measured) and not all(read.known_speakers + read.questioned_speakers):
+        yield (
+            "speakers were inferred from the same-speaker trials; "
+            "the intervals are too narrow if those leave one person's recordings apart"
+        )
+    if perfect := [c.label for c in measured if c.eer_high == 0]:
+        yield f"the classes do not overlap, so an interval of 0 to 0 is no bound: {_some(perfect)}"
+
+
+def _some(labels: list[str], most: int = 5) -> str:
+    return "; ".join(labels[:most]) + (f"; and {len(labels) - most} more" * (len(labels) > most))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +130,8 @@ class Evaluation:
 
     file: str
     column: str
-    conditions: list[Condition]
-    rankings: dict[Condition, Ranking]
+    conditions: list[ConditionFigures]
+    rankings: dict[ConditionFigures, Ranking]
     notes: list[str]
     dcf_prior: float
     resamples: int
@@ -55,14 +152,21 @@ def evaluate(
     dcf_prior: float = DCF_PRIOR,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    report: PathLike | None = None,
+    plots: PathLike | None = None,
 ) -> Evaluation:
     """Measure a file of scores: all trials, and those with each value of each column in `by`.
 
     `column` names a raw score to measure in place of ``log10_lr``; Cllr is then withheld. `key`
-    is a trial list that holds the targets. With no `resamples` there are no intervals.
+    is a trial list that holds the targets. With no `resamples` there are no intervals. `report`
+    and `plots` are as in `write_evaluation_report` and `save_evaluation_plots`.
     """
     if not 0 < dcf_prior < 1:
         raise StentorError(f"the prior for minDCF must lie between 0 and 1, not {dcf_prior}")
+    # The report may lie in the folder of plots, which is yet to be made.
+    if plots is not None:
+        make_folder(plots)
+    check_outputs([report], filter(None, [scores, key]))
     read = read_scores(scores, column=column, key=key)
     has_ratios = read.column == RATIO_COLUMN
     unscored = np.isnan(read.values)
@@ -76,7 +180,7 @@ def evaluate(
         speakers = None if sides is None else len(np.unique(sides[:, rows]))
         counts = targets, len(rows) - targets, int(unscored[rows].sum()), speakers
         if name is not None and targets in (0, len(rows)):
-            conditions.append(Condition(name, value, *counts))
+            conditions.append(ConditionFigures(name, value, *counts))
             continue
         figures, intervals = measure(values[rows], target, dcf_prior=dcf_prior), None
         if sides is not None and resamples:
@@ -91,17 +195,32 @@ def evaluate(
             found[figure] = getattr(figures, figure)
             if intervals:
                 found[f"{figure}_low"], found[f"{figure}_high"] = getattr(intervals, figure)
-        conditions.append(Condition(name, value, *counts, **found))
+        conditions.append(ConditionFigures(name, value, *counts, **found))
         rankings[conditions[-1]] = rank(values[rows], target)
     notes = list(score_notes(read, conditions, rankings[conditions[0]]))
     notes += interval_notes(read, list(rankings)) if resamples else []
     for message in notes:
         note(message)
     file = os.fspath(scores)
-    return Evaluation(file, read.column, conditions, rankings, notes, dcf_prior, resamples, seed)
+    result = Evaluation(file, read.column, conditions, rankings, notes, dcf_prior, resamples, seed)
+    if report is not None or plots is not None:
+        from stentor.evaluation.report import save_evaluation_plots, write_evaluation_report
+
+        if report is not None:
+            write_evaluation_report(result, report)
+        if plots is not None:
+            save_evaluation_plots(result, plots)
+    return result
 
 
-def _subsets(read: Scores, by: Sequence[str]) -> Iterator[tuple[str | None, str, Ints]]:
+def make_folder(folder: PathLike) -> None:
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StentorError(f"cannot make the folder {folder}: {error.strerror}") from error
+
+
+def _subsets(read: ScoreFile, by: Sequence[str]) -> Iterator[tuple[str | None, str, Ints]]:
     yield None, "all", np.arange(len(read.target))
     for name in dict.fromkeys(map(column_name, by)):
         if name not in read.cells:
@@ -115,7 +234,7 @@ def _subsets(read: Scores, by: Sequence[str]) -> Iterator[tuple[str | None, str,
             yield name, values[code], np.flatnonzero(codes == code)
 
 
-def _speakers(read: Scores) -> Ints | None:
+def _speakers(read: ScoreFile) -> Ints | None:
     """Number each trial's two speakers, shape (2, trials). A recording stands in for no name."""
     labels: list[str] = []
     for side, names in zip(SIDES, (read.known_speakers, read.questioned_speakers), strict=True):

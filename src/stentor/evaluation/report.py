@@ -7,14 +7,10 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stentor.base.errors import StentorError
 from stentor.base.files import PathLike, check_output
 from stentor.base.page import PAGE_INCHES, plotting, save_plot, write_page
-from stentor.evaluation.conditions import Condition
-from stentor.evaluation.det import draw_det
-from stentor.evaluation.ece import draw_ece
-from stentor.evaluation.evaluate import Evaluation
-from stentor.evaluation.tippett import draw_tippett
+from stentor.evaluation.evaluate import ConditionFigures, Evaluation, make_folder
+from stentor.evaluation.plots import draw_det, draw_ece, draw_tippett
 from stentor.stats.metrics import Ranking
 
 MAX_PLOTTED = 8  # conditions of one column: the largest ones, with a colour each
@@ -50,10 +46,7 @@ def save_evaluation_plots(evaluation: Evaluation, folder: PathLike) -> list[Path
 
     The folder is made if need be. Raw scores get DET plots only. Returns the files' paths.
     """
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise StentorError(f"cannot make the folder {folder}: {error.strerror}") from error
+    make_folder(folder)
     paths: list[Path] = []
 
     def save(figure: Figure, *words: str) -> None:
@@ -74,7 +67,7 @@ def save_evaluation_plots(evaluation: Evaluation, folder: PathLike) -> list[Path
     return paths
 
 
-def _groups(evaluation: Evaluation) -> Iterator[tuple[str | None, dict[Condition, Ranking]]]:
+def _groups(evaluation: Evaluation) -> Iterator[tuple[str | None, dict[ConditionFigures, Ranking]]]:
     """Each column, with those of its conditions that are plotted."""
     for by in dict.fromkeys(c.by for c in evaluation.conditions):
         members = [c for c in evaluation.rankings if c.by == by]
@@ -82,7 +75,7 @@ def _groups(evaluation: Evaluation) -> Iterator[tuple[str | None, dict[Condition
         yield by, {c: evaluation.rankings[c] for c in members if c in largest}
 
 
-def _det(curves: dict[Condition, Ranking]) -> Figure:
+def _det(curves: dict[ConditionFigures, Ranking]) -> Figure:
     figure = Figure(figsize=(4.6, 4.4))
     draw_det(
         figure.subplots(), {f"{_short(c.label)} (EER {c.eer:.2%})": r for c, r in curves.items()}

@@ -18,7 +18,7 @@ from stentor.base.tables import (
     read_text,
 )
 from stentor.evaluation.columns import expand, parse_numbers
-from stentor.evaluation.trial_formats import (
+from stentor.evaluation.trials import (
     SIDES,
     TARGET_WORDS,
     read_speakers,
@@ -32,7 +32,7 @@ NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?|inf|nan)"
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class ScoreFile:
     """Scored trials by columns. A trial with no score has NaN, and an unknown speaker is empty.
 
     `column` is where the `values` came from. `cells` holds every column as it was written.
@@ -50,7 +50,7 @@ class Scores:
 
 def read_scores(
     path: PathLike, *, column: str | None = None, key: PathLike | None = None
-) -> Scores:
+) -> ScoreFile:
     """Read a CSV with ``log10_lr`` (or `column`) and ``target``, or Kaldi's lines of scores.
 
     `key` is a trial list that holds the targets. It then decides which trials count.
@@ -62,7 +62,7 @@ def read_scores(
     elif any(find_header(text, [heading]) for heading in ("score", "known", "questioned")) or (
         Path(path).suffix.lower() == ".csv"
     ):
-        raise StentorError(f"{path} has no column {name}; name the scores' column with --column")
+        raise StentorError(f"{path} has no column {name}; name the scores' column with `column=`")
     else:
         name = name if column else "score"
         table = _name_columns(parse_words(text, path), name)
@@ -77,10 +77,10 @@ def read_scores(
     if (target := read_targets(table)) is None:
         raise StentorError(
             f"{table.path} does not say which trials are of the same speaker; add a target column "
-            "of 1 and 0, or give a trial list that has one with --key"
+            "of 1 and 0, or give a trial list that has one with `key=`"
         )
     known, questioned = read_speakers(table)
-    return Scores(name, values, target, known, questioned, table.columns, unkeyed)
+    return ScoreFile(name, values, target, known, questioned, table.columns, unkeyed)
 
 
 def _name_columns(table: Table, name: str) -> Table:
@@ -95,7 +95,7 @@ def _name_columns(table: Table, name: str) -> Table:
             return table.named([name, *SIDES])
     raise table.error(
         0,
-        f"expected a CSV header that names {RATIO_COLUMN} (or --column) and target, "
+        f"expected a CSV header that names {RATIO_COLUMN} (or the `column=`) and target, "
         "or Kaldi's scores (enrol-id test-id score)",
     )
 

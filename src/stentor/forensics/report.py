@@ -9,7 +9,7 @@ from stentor.base.files import PathLike, check_output
 from stentor.base.page import COLOURS, PAGE_INCHES, plotting, write_page
 from stentor.base.wording import clock, count, times
 from stentor.corpus.selection import format_times
-from stentor.evaluation.tippett import draw_tippett
+from stentor.evaluation.plots import draw_tippett
 from stentor.forensics import statement
 from stentor.forensics.comparison import Comparison, Finding
 from stentor.forensics.exhibits import Exhibit

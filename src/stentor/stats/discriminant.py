@@ -29,7 +29,7 @@ class Scatter:
 
     @property
     def within_covariance(self) -> Floats:
-        """Shrunk towards a sphere as if by D further vectors, so that few vectors suffice."""
+        """Shrunk towards a multiple of the identity, with a prior weight of D vectors."""
         size, freedom = len(self.within), max(int((self.sizes - 1).sum()), 1)
         variance = np.trace(self.within) / (size * freedom) + 1e-9 * self.means.var() + TINY
         return (self.within + size * variance * np.eye(size)) / (freedom + size)
@@ -46,7 +46,7 @@ def whitening(covariance: Floats) -> Floats:
 
 
 def diagonalise(between: Floats, within: Floats) -> tuple[Floats, Floats]:
-    """Return the basis in which `within` is I and `between` a falling diagonal, and that."""
+    """Diagonalise both: return the basis that whitens `within`, and `between`'s eigenvalues."""
     whiten = whitening(within)
     values, vectors = np.linalg.eigh(whiten.T @ between @ whiten)
     return whiten @ vectors[:, ::-1], values[::-1].clip(0)

@@ -27,7 +27,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """Posterior-weighted sums: `counts` (C,), `sums` (C, D) and `squares` (C, D)."""
+    """Baum-Welch statistics of orders 0 to 2: `counts` (C,), `sums` (C, D) and `squares` (C, D)."""
 
     counts: Floats
     sums: Floats
@@ -153,7 +153,7 @@ def em_step(gmm: Gmm, frames: Floats, floor: Floats, mapper: Mapper = map) -> tu
     chunks = (frames[start : start + CHUNK_FRAMES] for start in range(0, len(frames), CHUNK_FRAMES))
     total: Statistics = reduce(add, mapper(partial(Gmm.statistics, gmm), chunks))
     counts = np.maximum(total.counts, 1e-6)[:, None]
-    starved = counts < 1e-3  # keeps its place, where it may yet win frames
+    starved = counts < 1e-3  # an empty component keeps its parameters
     means = np.where(starved, gmm.means, total.sums / counts)
     variances = np.where(starved, gmm.variances, total.squares / counts - means**2)
     updated = Gmm(counts[:, 0] / counts.sum(), means, np.maximum(variances, floor))

@@ -1,7 +1,6 @@
-"""How good a set of scores is: EER, detection cost, and Cllr (Brümmer and du Preez 2006).
+"""Detection metrics: EER, detection cost, and Cllr (Brümmer and du Preez 2006).
 
-Every function takes `scores` (trials,), `target` flags, and optional `weights` that say how
-often each trial counts, as a bootstrap needs. The two classes always count equally.
+Every function takes `scores` (trials,) and `target` flags. The two classes always count equally.
 """
 
 from dataclasses import dataclass
@@ -29,7 +28,7 @@ class Figures:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """The share of each class at each distinct score, in rising order. Each share sums to one."""
+    """The empirical ROC: each class's share at each distinct score, in rising order."""
 
     scores: Floats
     targets: Floats
@@ -48,7 +47,7 @@ class Ranking:
         return isotonic_regression(self.targets / mass, weights=mass).blocks[:-1]
 
     def hull(self) -> "Ranking":
-        """Pool scores into the best monotonic log10 likelihood ratios."""
+        """The ROC convex hull: scores pooled by PAV into optimal log10 likelihood ratios."""
         starts = self.corners()
         targets, nontargets = (np.add.reduceat(x, starts) for x in (self.targets, self.nontargets))
         with np.errstate(divide="ignore"):
@@ -73,17 +72,12 @@ class Ranking:
         return float((prior * missed + (1 - prior) * alarmed) / np.log(2))
 
 
-def rank(scores: Floats, target: Flags, weights: Floats | None = None) -> Ranking:
+def rank(scores: Floats, target: Flags) -> Ranking:
     """Raises `StentorError` unless there are trials of both classes."""
     if np.isnan(scores).any():
         raise StentorError("a score is not a number")
     distinct, position = np.unique(scores, return_inverse=True)
-    return tally(distinct, position, target, weights)
-
-
-def tally(distinct: Floats, position: Ints, target: Flags, weights: Floats | None) -> Ranking:
-    """As `rank`, given the sorted scores and each trial's place among them."""
-    counts = np.bincount(2 * position + target, weights, 2 * len(distinct)).astype(float)
+    counts = np.bincount(2 * position + target, minlength=2 * len(distinct)).astype(float)
     return ranking_of(distinct, counts[1::2], counts[::2])
 
 
@@ -102,12 +96,10 @@ def costs(log10_lrs: Floats, target: Flags) -> Floats:
     return np.logaddexp(0, np.where(target, -LN10, LN10) * log10_lrs) / np.log(2)
 
 
-def measure(
-    scores: Floats, target: Flags, weights: Floats | None = None, *, dcf_prior: float = DCF_PRIOR
-) -> Figures:
+def measure(scores: Floats, target: Flags, *, dcf_prior: float = DCF_PRIOR) -> Figures:
     """All the figures of one set of trials. Raises as `rank` does."""
     targets = int(np.count_nonzero(target))
-    ranking = rank(scores, target, weights)
+    ranking = rank(scores, target)
     hull = ranking.hull()
     return Figures(
         hull.eer(),

@@ -5,9 +5,12 @@ import pytest
 
 from lombard_support import tilted
 from stentor import Refusal, StentorError, read_corpus
-from stentor.papers.lombard2009.classifier.classify import classify
-from stentor.papers.lombard2009.classifier.model import Classifier
-from stentor.papers.lombard2009.classifier.training import cross_validate, train_classifier
+from stentor.papers.lombard2009.classifier import (
+    Classifier,
+    classify,
+    cross_validate,
+    train_classifier,
+)
 from support import KNOWN, SEXES, TEXTS, spoken
 
 WAYS = {"normal": lambda x: x, "raised": lambda x: tilted(x, 8), "soft": lambda x: tilted(x, -8)}

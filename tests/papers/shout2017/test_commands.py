@@ -1,38 +1,16 @@
-import csv
 import os
 import shutil
 
 import numpy as np
 import pytest
-from scipy.signal import lfilter
 
-from stentor import Recording, read_corpus
+from stentor import Recording
 from stentor.audio.decode import decode
 from stentor.audio.encode import write_audio
-from stentor.base.tables import write_table
-from stentor.encoders.ivector import IVectorSettings
-from stentor.encoders.training.ivector import fit_ivector
-from stentor.papers.shout2017.experiment.rotation import splits
-from stentor.papers.shout2017.mapping.model import load_mapping
-from support import KNOWN, RATE, SEXES, TEXTS, clip, samples
+from stentor.papers.shout2017.mapping import load_mapping
+from support import KNOWN, RATE, SEXES, clip, samples
 
 FERRY = clip("john", "ferry")
-
-
-@pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
-    """Each voice's sentences, and copies with a flatter spectrum that stand for its shouts."""
-    folder, rows = tmp_path_factory.mktemp("pairs"), []
-    for voice, sex in SEXES.items():
-        for text in TEXTS[:4]:
-            normal = samples(voice, text)[: 3 * RATE] / 2
-            for effort, signal in (("normal", normal), ("shouted", lfilter([1, -0.9], 1, normal))):
-                write_audio(folder / (name := f"{voice}-{text}-{effort}.wav"), signal, RATE)
-                rows.append(
-                    {"path": name, "speaker": voice, "sex": sex, "text": text, "effort": effort}
-                )
-    write_table(folder / "corpus.csv", rows)
-    return folder
 
 
 def brightness(path):
@@ -121,42 +99,3 @@ def test_training_says_what_is_missing(cli, corpus, tmp_path):
     assert "fewer components" in cli(*train, corpus, "--components", 999, "--rate", 8000).err
     assert "is an input" in cli("train", "mapping", corpus, "-o", corpus / "corpus.csv").err
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize(("count", "turns", "half"), [(24, 12, 12), (9, 9, 4), (2, 2, 1)])
-def test_rotations_never_test_what_they_enrol(count, turns, half):
-    found = splits(count)
-    assert len(set(found)) == turns
-    assert all(len({*s.enrolled, *s.tested}) == 2 * half == 2 * len(s.tested) for s in found)
-
-
-def test_table_one(cli, corpus, tmp_path):
-    normal = [r for r in read_corpus(corpus) if r.effort == "normal"]
-    fit_ivector(normal, IVectorSettings(segment_seconds=1)).to_file().save(tmp_path / "m")
-    command = "reproduce", "shout-mapping", corpus, "--model", tmp_path / "m"
-    done = cli(*command, "--format", "jsonl")
-    assert done.status == 0 and "left out" in done.err and "john" in done.err
-    rows = {(line["mapping"], line["condition"]): line for line in done.lines}
-    baseline, own = rows["baseline", "S–N"], rows["SD", "S–Ŝ"]
-    assert len(rows) == 12 and (own["pooled_tests"], own["single_tests"]) == (8, 16)
-    assert rows["baseline", "N–N"]["pooled"] == {"male": None, "female": 100, "all": 100}
-    assert (baseline["paper"]["all"], own["paper"]["all"]) == (42.8, 73.5)
-    assert (
-        own["pooled"]["all"] == 100 and own["frame_distance_db"] < baseline["frame_distance_db"] / 2
-    )
-    assert "95.5  96.2  95.8" in cli(*command, "--utterances", 1).out
-    lines = cli(*command, "--utterances", 1, "--format", "csv").out.splitlines()
-    assert next(csv.DictReader(lines))["paper_female"] == "96.2"
-
-
-def test_table_one_says_what_is_missing(cli, corpus, tmp_path):
-    rows = [
-        {"path": r.name, "speaker": r.speaker, "text": r.text, "effort": r.effort, "sex": r.sex}
-        for r in read_corpus(corpus)
-    ]
-    write_table(tmp_path / "alone.csv", [row for row in rows if row["speaker"] != "cori"])
-    write_table(tmp_path / "sexless.csv", [row | {"sex": ""} for row in rows])
-    assert (
-        "two speakers of one sex" in cli("reproduce", "shout-mapping", tmp_path / "alone.csv").err
-    )
-    assert "no pair has a sex" in cli("reproduce", "shout-mapping", tmp_path / "sexless.csv").err

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from stentor.papers.shout2017.mapping.joint_gmm import JointGmm, fit_joint_gmm
+from stentor.papers.shout2017.joint_gmm import JointGmm, fit_joint_gmm
 
 
 def test_the_prediction_is_the_conditional_mean_by_numerical_integration():

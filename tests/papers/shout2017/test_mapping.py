@@ -9,117 +9,30 @@ from scipy.signal import lfilter, welch
 
 from stentor import Recording, Samples, StentorError, read_corpus
 from stentor.audio.decode import decode
-from stentor.audio.speech import load_speech
 from stentor.audio.stream import resample
 from stentor.features.filterbank import mel_matrix
 from stentor.features.linear_prediction import all_pole_power
-from stentor.papers.shout2017.mapping import psm
-from stentor.papers.shout2017.mapping.alignment import align, match
-from stentor.papers.shout2017.mapping.conversion import convert_samples, convert_speech, map_samples
-from stentor.papers.shout2017.mapping.distances import distance_db, frame_distance_db
-from stentor.papers.shout2017.mapping.frames import analyse, warped_spectra
-from stentor.papers.shout2017.mapping.model import load_mapping
-from stentor.papers.shout2017.mapping.pairs import find_pairs
-from stentor.papers.shout2017.mapping.synthesis import apply_filters
-from stentor.papers.shout2017.mapping.training import train_mapping
-from stentor.papers.shout2017.mapping.warping import WARPS, warped_filter
-from support import RATE, clip, samples
+from stentor.papers.shout2017 import psm
+from stentor.papers.shout2017.conversion import (
+    apply_filters,
+    convert_samples,
+    map_samples,
+)
+from stentor.papers.shout2017.distances import distance_db, frame_distance_db
+from stentor.papers.shout2017.dtw import match
+from stentor.papers.shout2017.mapping import load_mapping
+from stentor.papers.shout2017.psm import analyse
+from stentor.papers.shout2017.training import find_pairs, train_mapping
+from stentor.papers.shout2017.warping import WARPS
+from support import RATE, samples
 
-POLES = np.array([0.7 * np.exp(0.9j), 0.6 * np.exp(2j)])
-PLANTED = np.r_[np.poly(np.r_[POLES, POLES.conj()]), np.zeros(8)][None]
 SPEECH = samples("john", "ferry")
-
-
-def voiced_spectra():
-    return warped_spectra(SPEECH, RATE, np.flatnonzero(analyse(SPEECH, RATE).voiced))
-
-
-def test_nnls_recovers_a_planted_elementary_spectrum_over_many_decades():
-    spectra, planted = voiced_spectra()[::10], np.geomspace(0.01, 100, psm.BANDS)
-    wanted = psm.band_energies(spectra * (planted @ psm.triangles(257)))
-    assert np.abs(np.log(psm.elementary_spectra(spectra, wanted) / planted)).max() < 0.05
-
-
-def test_psm_recovers_a_planted_filter_from_spectra():
-    spectra, response = voiced_spectra(), all_pole_power(PLANTED, 257)
-    found = psm.matching_filters(spectra, psm.band_energies(spectra * response))
-    assert distance_db(np.log(all_pole_power(found, 257)), np.log(response)).max() < 0.4
-    assert np.median(found, axis=0) == pytest.approx(PLANTED[0], abs=0.02)
-
-
-@pytest.mark.parametrize("rate", WARPS)
-def test_psm_recovers_a_planted_filter_from_audio(rate):
-    source = resample(SPEECH, RATE, rate)
-    target = warped_filter(PLANTED, source[None], WARPS[rate])[0]
-    matched = match(source, np.r_[np.zeros(rate // 1000 * 90), target], rate)
-    assert np.median(matched.filters, axis=0) == pytest.approx(PLANTED[0], abs=0.05)
-    oracle = apply_filters(source, rate, matched.frames, matched.filters)
-    before, after = (frame_distance_db(analyse(x, rate), matched).mean() for x in (source, oracle))
-    assert after < before / 4
-
-
-def test_dtw_follows_a_planted_change_of_tempo_under_a_tilt():
-    source = analyse(SPEECH, RATE)
-    taken = (np.linspace(0, 1, 500) ** 1.5 * (len(source.voiced) - 1)).round().astype(int)
-    tilted = source.energies[taken] * np.geomspace(0.3, 10, psm.BANDS)
-    partners = align(source, replace(source, energies=tilted, voiced=source.voiced[taken]))
-    assert np.mean(np.abs(taken[partners] - np.arange(len(partners)))[source.voiced] <= 1) > 0.95
 
 
 @given(arrays(float, (4, psm.BANDS), elements=st.floats(-40, 20)), st.sampled_from(list(WARPS)))
 def test_every_predicted_filter_is_stable(inputs, rate):
     for polynomial in load_mapping().choose(rate).filters(inputs):
         assert np.abs(np.roots(polynomial)).max() < 0.99
-
-
-@given(st.integers(1, 2000), st.floats(-6, 1), st.sampled_from(list(WARPS)))
-def test_any_length_and_level_comes_out_as_long_and_unclipped(length, decades, rate):
-    noise = np.float32(np.random.default_rng(length).normal(size=length) * 10**decades)
-    converted = map_samples(noise, load_mapping().choose(rate))
-    assert converted.shape == noise.shape and np.abs(converted).max() < 1
-
-
-def test_a_flat_filter_changes_nothing_and_unvoiced_frames_are_left_alone():
-    quiet, frames = SPEECH / 4, np.arange(40, 60)
-    assert apply_filters(quiet, RATE, frames, np.eye(1, 13).repeat(20, 0)) == pytest.approx(
-        quiet, abs=1e-6
-    )
-    changed = np.flatnonzero(apply_filters(quiet, RATE, frames, PLANTED.repeat(20, 0)) != quiet)
-    assert 39 * 240 <= changed[0] < 40 * 240 and 59 * 240 < changed[-1] < 60 * 240
-
-
-def test_switching_filters_does_not_click():
-    tone = 0.3 * np.sin(2 * np.pi * 310 * np.arange(RATE) / RATE)
-    frames = np.r_[10:20, 21, 30:50]
-    filters = np.where(frames[:, None] % 2, PLANTED, np.eye(1, 13) + 0.8 * np.eye(1, 13, 1))
-    hz, power = welch(apply_filters(tone, RATE, frames, filters), RATE, nperseg=1024)
-    assert power[hz > 1500].sum() < 1e-7 * power.sum()
-
-
-def test_conversion_flattens_the_tilt_whatever_the_gain():
-    loud, soft = (convert_samples((SPEECH * gain, RATE)).samples for gain in (0.1, 0.001))
-    assert loud == pytest.approx(soft * 100, abs=1e-5)
-    before, after = (np.diff(x).var() / x.var() for x in (SPEECH, loud))
-    assert after > 1.2 * before
-    assert loud.std() == pytest.approx(0.1 * SPEECH.std(), rel=0.15)
-
-
-@pytest.mark.parametrize(("rate", "expected"), [(8000, 8000), (11_025, RATE), (44_100, RATE)])
-def test_other_rates_are_resampled_to_the_mappings(rate, expected):
-    converted = convert_samples(Samples(resample(SPEECH, RATE, rate), rate))
-    assert converted.rate == expected
-    assert len(converted.samples) == pytest.approx(len(SPEECH) * expected / RATE, abs=2)
-
-
-@pytest.mark.parametrize("rate", WARPS)
-def test_prepared_speech_keeps_its_frames_and_its_level(rate):
-    speech = load_speech(Recording(clip("john", "ferry")))
-    converted = convert_speech(speech, load_mapping().choose(rate))
-    assert converted.samples.shape == speech.samples.shape
-    assert converted.power[speech.loud].sum() == pytest.approx(
-        speech.power[speech.loud].sum(), 1e-3
-    )
-    assert converted.power[:, :10].sum() < 0.7 * speech.power[:, :10].sum()
 
 
 def test_a_damaged_mapping_file_is_refused(tmp_path):

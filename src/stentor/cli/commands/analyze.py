@@ -26,8 +26,6 @@ from stentor.cli.research import (
     ReportOption,
     TablesOption,
     TierOption,
-    check_report_and_tables,
-    phones_from,
     print_panels,
 )
 
@@ -63,47 +61,40 @@ def analyze(
     Each condition is compared with the same speakers' neutral speech. The table shows conditions;
     jsonl and csv give each recording, or each phone class where no audio is measured.
     """
-    from stentor.corpus.reader import gather, read_corpus
     from stentor.papers.lombard2009.analysis.analyze import analyze as run
     from stentor.papers.lombard2009.analysis.tables import (
-        ANALYSIS_FILES,
         analysis_panels,
-        write_analysis_tables,
     )
 
     if noise and not report:
         raise StentorError("waterfalls are drawn in the report; add --report OUT.html")
-    check_report_and_tables(
-        corpus, [phones, phone_table, *(noise or [])], report, tables, ANALYSIS_FILES
-    )
     with executor_from(workers) as executor:
         analysis = run(
-            corpus and gather(read_corpus(corpus), channel=channel),
+            corpus,
             columns=condition or (),
             neutral=neutral,
-            phones=phones_from(phones, phone_table, tier, ids),
+            phones=phones,
+            phone_table=phone_table,
+            tier=tier,
+            ids=ids,
             audio=audio,
             noise=noise,
             energy_edges_db=energy_edges,
+            channel=channel,
+            report=report,
+            tables=tables,
             executor=executor,
         )
     refused = [result for result in analysis.recordings if isinstance(result, Refusal)]
-    heard = len(refused) < len(analysis.recordings)
-    done = heard or analysis.phone_speakers or noise
-    if tables and done:
-        write_analysis_tables(analysis, tables)
-    if report and done:
-        from stentor.papers.lombard2009.analysis.report import write_analysis_report
-
-        write_analysis_report(analysis, report)
-    if (heard and not (form is Format.table and analysis.contrasts)) or not done:
+    measured, done = bool(analysis.measurements), not analysis.is_empty
+    if (measured and not (form is Format.table and analysis.contrasts)) or not done:
         print_results(analysis.recordings, form, table_row=_recording_row)
     else:
         for refusal in refused:
             refusal.report()
     if form is Format.table:
         print_panels(analysis_panels(analysis).values())
-    elif not heard:
+    elif not measured:
         print_results(analysis.phone_contrasts, form)
     elif phones and not (tables or report):
         note("for the phone classes, add --tables FOLDER or --no-audio")

@@ -50,8 +50,11 @@ def classifier(
 
     It prints the confusion matrix of tests on speakers who were left out of training.
     """
-    from stentor.papers.lombard2009.analysis.tables import confusion_panel, confusion_records
-    from stentor.papers.lombard2009.classifier.training import train_classifier
+    from stentor.papers.lombard2009.classifier import (
+        confusion_panel,
+        confusion_records,
+        train_classifier,
+    )
 
     with executor_from(workers) as executor:
         trained = train_classifier(

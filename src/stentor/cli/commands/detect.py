@@ -11,7 +11,7 @@ from stentor.cli.groups import app
 from stentor.cli.output import Record, as_record, print_results
 
 if TYPE_CHECKING:
-    from stentor.papers.lombard2009.classifier.classify import Classification
+    from stentor.papers.lombard2009.classifier import Classification
 
 
 @app.command()

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from stentor.base.files import check_output
 from stentor.cli.groups import app
 from stentor.cli.options import Format, FormatOption, SeedOption
 from stentor.cli.output import print_results
@@ -44,10 +43,6 @@ def evaluate(
     """Measure scored trials: EER, minDCF and Cllr, with intervals."""
     from stentor.evaluation import evaluate as evaluation
 
-    if plots:
-        plots.mkdir(parents=True, exist_ok=True)
-    if report:
-        check_output(report, filter(None, [scores, key]))
     result = evaluation.evaluate(
         scores,
         by=by or (),
@@ -56,16 +51,11 @@ def evaluate(
         dcf_prior=dcf_prior,
         resamples=resamples,
         seed=seed,
+        report=report,
+        plots=plots,
     )
     has_intervals = any(condition.eer_low is not None for condition in result.conditions)
     caption = (
         "In brackets: 95% intervals from a bootstrap over speakers." if has_intervals else None
     )
     print_results(result.conditions, form, table_row=lambda c: c.summary(), caption=caption)
-    if report or plots:
-        from stentor.evaluation.report import save_evaluation_plots, write_evaluation_report
-
-        if report:
-            write_evaluation_report(result, report)
-        if plots:
-            save_evaluation_plots(result, plots)

@@ -26,8 +26,6 @@ from stentor.cli.research import (
     ReportOption,
     TablesOption,
     TierOption,
-    check_report_and_tables,
-    phones_from,
     print_panels,
 )
 
@@ -58,31 +56,28 @@ def lombard(
     It prints the paper's tables with the paper's figures beside ours. The report adds the plots.
     """
     from stentor.papers.lombard2009.analysis.tables import analysis_panels
-    from stentor.papers.lombard2009.experiments import report_tables as lombard_tables
-    from stentor.papers.lombard2009.experiments.run import reproduce_lombard
+    from stentor.papers.lombard2009.experiments import tables as lombard_tables
+    from stentor.papers.lombard2009.experiments.reproduce import reproduce_lombard
 
-    inputs = [model, phones, phone_table, *(noise or [])]
-    check_report_and_tables(corpus, inputs, report, tables, lombard_tables.LOMBARD_FILES)
     with executor_from(workers) as executor:
         results = reproduce_lombard(
             corpus,
             columns=condition or (),
             neutral=neutral,
             model=model,
-            phones=phones_from(phones, phone_table, tier, ids),
+            phones=phones,
+            phone_table=phone_table,
+            tier=tier,
+            ids=ids,
             noise=noise,
             snr_db=snr,
             rounds=rounds,
             seed=seed,
+            report=report,
+            tables=tables,
             executor=executor,
         )
-    if tables:
-        lombard_tables.write_lombard_tables(results, tables)
-    if report:
-        from stentor.papers.lombard2009.experiments.report import write_lombard_report
-
-        write_lombard_report(results, report)
-    else:
+    if not report:
         note("for the DET curves and the other plots, add --report OUT.html")
     if form is Format.table:
         print_panels(analysis_panels(results.analysis).values())

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from stentor.base.errors import Refusal, StentorError
-from stentor.base.files import PLOT_SUFFIXES, check_output
+from stentor.base.files import check_output
 from stentor.cli.groups import app, reproduce, train
 from stentor.cli.options import (
     AudioArgument,
@@ -27,7 +26,7 @@ from stentor.cli.options import (
 from stentor.cli.output import Record, as_record, print_results, print_table
 
 if TYPE_CHECKING:
-    from stentor.papers.shout2017.experiment.table import Rates, ShoutMappingRow, ShoutMappingTable
+    from stentor.papers.shout2017.table1 import Rates, ShoutMappingRow, ShoutMappingTable
 
 
 class Per(StrEnum):
@@ -60,10 +59,10 @@ def train_mapping(
     form: FormatOption = Format.table,
 ) -> None:
     """Learn a spectral mapping from texts spoken both normally and shouted."""
-    from stentor.papers.shout2017.mapping import training as mapping
+    from stentor.papers.shout2017 import training
 
     with executor_from(workers, scheduler) as executor:
-        trained = mapping.train_mapping(
+        trained = training.train_mapping(
             corpus,
             output,
             source=source,
@@ -105,36 +104,31 @@ def convert(
     form: FormatOption = Format.table,
 ) -> None:
     """Give speech the spectrum of a shout, or of another mapping."""
-    from stentor.papers.shout2017.mapping import files
+    from stentor.papers.shout2017 import conversion
 
     recordings = recordings_from(audio, listed, channel)
-    if plot:
-        if len(recordings) > 1:
-            raise StentorError(f"--plot draws one recording, and {len(recordings)} were given")
-        inputs = filter(None, [recordings[0].path, listed, mapping])
-        unmade = plot.parent == output and not output.exists()  # so only the name can be checked
-        check_output(plot.name if unmade else plot, inputs, suffixes=PLOT_SUFFIXES)
+    if plot and plot.exists() and listed:
+        check_output(plot, [listed])
     with executor_from(workers, scheduler) as executor:
-        results = files.convert(
-            recordings, output, mapping=mapping, speaker=speaker, sex=sex, executor=executor
+        results = conversion.convert(
+            recordings,
+            output,
+            mapping=mapping,
+            speaker=speaker,
+            sex=sex,
+            plot=plot,
+            executor=executor,
         )
-        if not plot:
-            print_results(results, form)
-            return
-        (result,) = results
-    print_results([result], form)
-    if not isinstance(result, Refusal):
-        from stentor.papers.shout2017.mapping.plot import plot_conversion
-
-        plot_conversion(recordings[0], result.output, plot, rate=result.rate)
+        print_results(results, form)
 
 
 @reproduce.command("shout-mapping")
 def shout_mapping(
     corpus: CorpusArgument,
     model: Annotated[
-        str, Option(metavar="M", help="builtin, campplus, or the path of a model file.")
-    ] = "builtin",
+        str | None,
+        Option(metavar="M", help="A model's name or file. Default: the one that ships."),
+    ] = None,
     mapping: Annotated[
         Path | None,
         Option(metavar="FILE", help="A mapping trained on another corpus. Default: EmoDB's."),
@@ -155,7 +149,7 @@ def shout_mapping(
     form: FormatOption = Format.table,
 ) -> None:
     """Table 1 of Ramírez López and others (2017): does converted enrolment help?"""
-    from stentor.papers.shout2017.experiment.table import reproduce_shout_mapping
+    from stentor.papers.shout2017.table1 import reproduce_shout_mapping
 
     with executor_from(workers, scheduler) as executor:
         table = reproduce_shout_mapping(

@@ -1,4 +1,4 @@
-"""What section IV of Hansen and Varadarajan (2009) measures in one recording."""
+"""Section IV in one recording: duration, silence, level, spectral tilt and pitch."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from stentor.audio.speech import prepare
 from stentor.base.arrays import Floats
 from stentor.corpus.recording import Recording
 from stentor.features.pitch import pitch
-from stentor.papers.lombard2009.analysis.tilt import (
+from stentor.papers.lombard2009.analysis.spectral_tilt import (
     BROAD_BAND_HZ,
     frame_energies_db,
     loudness_weights,
@@ -56,7 +56,7 @@ def measure_acoustics(
     spoken = np.flatnonzero(speech.activity.spoken)
     energies = frame_energies_db(audio.samples)[spoken]
 
-    # What counts as speech moves a little with the tilt, so its surroundings are weighed too.
+    # The VAD's edges depend a little on the tilt, so the frames around them are candidates too.
     near = np.convolve(speech.activity.spoken, np.ones(2 * NEAR_FRAMES + 1))
     frames = np.flatnonzero(near[NEAR_FRAMES:-NEAR_FRAMES])
     levelled = audio.samples * np.float32(speech.gain)

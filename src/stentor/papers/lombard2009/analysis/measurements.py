@@ -1,4 +1,4 @@
-"""Recordings' measures, set against each speaker's own neutral speech (sections IV-A to IV-E)."""
+"""Sections IV-A, B and D: durations and energy classes, relative to a speaker's neutral speech."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ import numpy as np
 from stentor.base.arrays import Floats
 from stentor.corpus.recording import Recording
 from stentor.papers.lombard2009.analysis.acoustics import Acoustics
-from stentor.papers.lombard2009.analysis.conditions import Conditions, speaker_of
 from stentor.papers.lombard2009.analysis.contrasts import ALL, SpeakerMean
-from stentor.papers.lombard2009.analysis.tilt import TILT_BAND_HZ
+from stentor.papers.lombard2009.analysis.spectral_tilt import TILT_BAND_HZ
+from stentor.papers.lombard2009.conditions import SpeakingConditions, speaker_of
 
 ENERGY_EDGES_DB = (-6.0, 6.0)  # about the median frame of the speaker's neutral speech
 HISTOGRAM_EDGES_DB = np.arange(-50, 52, 2)
@@ -74,7 +74,7 @@ class EnergyBin:
 
 
 def relate(
-    measured: Sequence[Measured], conditions: Conditions, edges_db: tuple[float, float]
+    measured: Sequence[Measured], conditions: SpeakingConditions, edges_db: tuple[float, float]
 ) -> tuple[list[Measurement], list[EnergyBin]]:
     """Return a measurement for each recording, and each condition's frame-energy histogram."""
     energies, seconds = defaultdict(list), defaultdict(list)
@@ -115,7 +115,9 @@ def relate(
     ]
 
 
-def speaker_means(measurements: Sequence[Measurement], conditions: Conditions) -> list[SpeakerMean]:
+def speaker_means(
+    measurements: Sequence[Measurement], conditions: SpeakingConditions
+) -> list[SpeakerMean]:
     """Average each measure by speaker and condition. A tilt counts only if its band is there."""
     values, sexes = defaultdict(list), {}
     for m in measurements:

@@ -14,7 +14,7 @@ from stentor.base.page import COLOURS, PAGE_INCHES, plotting, write_page
 from stentor.papers.lombard2009.analysis.analyze import Analysis
 from stentor.papers.lombard2009.analysis.contrasts import ALL, SpeakerMean
 from stentor.papers.lombard2009.analysis.tables import SHOWN, analysis_panels
-from stentor.papers.lombard2009.analysis.waterfall import Waterfall
+from stentor.papers.lombard2009.noises import Waterfall
 
 SEX_COLOURS = {"f": COLOURS[1], "m": COLOURS[2], None: "#555555"}
 LINE_STYLES = ("-", "--", ":")
@@ -48,7 +48,7 @@ def analysis_values(analysis: Analysis) -> dict[str, Any]:
     refused = [result for result in analysis.recordings if isinstance(result, Refusal)]
     return {
         "analysis": analysis,
-        "measured": [result for result in analysis.recordings if not isinstance(result, Refusal)],
+        "measured": analysis.measurements,
         "refused": [vars(refusal) for refusal in refused],
         "panels": analysis_panels(analysis),
         "plots": {part: [plot for plot in found if plot[0]] for part, found in plots.items()},

@@ -1,18 +1,12 @@
 """An analysis as tables to read, for the terminal and the page, and as tidy CSV files."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 
-from stentor.base.errors import StentorError
-from stentor.base.files import PathLike, check_output
-from stentor.base.tables import write_table
+from stentor.base.files import PathLike
 from stentor.papers.lombard2009.analysis.analyze import Analysis
 from stentor.papers.lombard2009.analysis.contrasts import ALL, Contrast
-from stentor.papers.lombard2009.classifier.training import Confusion
-
-Record = dict[str, Any]
+from stentor.papers.lombard2009.outputs import ANALYSIS_FILES, Panel, Record, pivot, write_tables
 
 # A measure's heading, the factor to its unit, and its decimals.
 SHOWN = {
@@ -29,38 +23,6 @@ SHOWN = {
     "pitch_hz": ("pitch Hz", 1, 0),
 }
 STARS = "* p < 0.05, ** p < 0.01: paired t-tests over speakers, with Holm's correction."
-ANALYSIS_FILES = {
-    "recordings.csv": "recordings",
-    "speakers.csv": "speakers",
-    "conditions.csv": "contrasts",
-    "durations.csv": "durations",
-    "energies.csv": "energies",
-    "phone-speakers.csv": "phone_speakers",
-    "phone-conditions.csv": "phone_contrasts",
-}
-
-
-@dataclass(frozen=True)
-class Panel:
-    """A table to read. Every row has the same keys."""
-
-    title: str
-    rows: list[Record]
-    caption: str = ""
-
-
-def pivot(cells: Iterable[tuple[Mapping[str, Any], str, str]]) -> list[Record]:
-    """Make rows of cells that are each a row's own labels, a heading and a text."""
-    rows: dict[tuple[Any, ...], Record] = {}
-    headings: dict[str, None] = {}
-    for labels, heading, text in cells:
-        column = f"{heading} " if heading in labels else heading
-        rows.setdefault(tuple(labels.values()), dict(labels))[column] = text
-        headings[column] = None
-    return [
-        {k: v for k, v in row.items() if k not in headings} | {h: row.get(h, "") for h in headings}
-        for row in rows.values()
-    ]
 
 
 def analysis_panels(analysis: Analysis) -> dict[str, Panel]:
@@ -103,48 +65,10 @@ def analysis_panels(analysis: Analysis) -> dict[str, Panel]:
     return {part: _without_lone_sex(panel) for part, panel in panels.items() if panel.rows}
 
 
-def confusion_panel(confusion: Confusion, title: str) -> Panel:
-    rows = pivot(
-        ({"spoken": spoken, "tests": int(counts.sum())}, chosen, f"{100 * n / counts.sum():.1f}")
-        for spoken, counts in zip(confusion.labels, confusion.counts, strict=True)
-        for chosen, n in zip(confusion.labels, counts, strict=True)
-    )
-    caption = (
-        f"Percent of {confusion.test_seconds:g} s tests, from {confusion.speakers} speakers who "
-        f"were each left out of training. Mean accuracy {100 * confusion.accuracy:.1f}%."
-    )
-    return Panel(title, rows, caption)
-
-
-def confusion_records(confusion: Confusion) -> Iterator[Record]:
-    for spoken, counts in zip(confusion.labels, confusion.counts.tolist(), strict=True):
-        for chosen, n in zip(confusion.labels, counts, strict=True):
-            yield {"spoken": spoken, "chosen": chosen, "tests": n, "fraction": n / sum(counts)}
-
-
-def check_folder(folder: PathLike, names: Iterable[str], inputs: Sequence[PathLike]) -> None:
-    """Refuse a folder for tables before long work starts. It is made only when they are written."""
-    if Path(folder).is_dir():
-        for name in names:
-            check_output(Path(folder) / name, inputs)
-    elif Path(folder).exists():
-        raise StentorError(f"{folder} is a file; the tables need a folder")
-    else:
-        check_output(folder)
-
-
 def write_analysis_tables(analysis: Analysis, folder: PathLike) -> None:
     """Write each table that has rows as a CSV in `folder`, with one observation to a row."""
     tables = {name: map(asdict, getattr(analysis, part)) for name, part in ANALYSIS_FILES.items()}
     write_tables(tables, folder)
-
-
-def write_tables(tables: Mapping[str, Iterable[Record]], folder: PathLike) -> None:
-    check_folder(folder, tables, ())
-    Path(folder).mkdir(exist_ok=True)
-    for name, records in tables.items():
-        if rows := list(records):
-            write_table(Path(folder) / name, rows)
 
 
 def _rows(

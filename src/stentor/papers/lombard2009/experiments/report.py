@@ -9,13 +9,16 @@ from matplotlib.figure import Figure
 
 from stentor.base.files import PathLike
 from stentor.base.page import PAGE_INCHES, plotting, write_page
-from stentor.evaluation.det import draw_det
+from stentor.evaluation.plots import draw_det
 from stentor.papers.lombard2009.analysis.report import analysis_values
-from stentor.papers.lombard2009.experiments.inset import TEST_SECONDS
-from stentor.papers.lombard2009.experiments.recognition import Recognition, System
-from stentor.papers.lombard2009.experiments.report_tables import KEY, lombard_panels
-from stentor.papers.lombard2009.experiments.run import LombardResults
-from stentor.papers.lombard2009.experiments.tables import LONGEST, Cell, length_name
+from stentor.papers.lombard2009.experiments.cells import LONGEST, Cell, length_name
+from stentor.papers.lombard2009.experiments.inset_recognition import (
+    TEST_SECONDS,
+    Recognition,
+    System,
+)
+from stentor.papers.lombard2009.experiments.reproduce import LombardResults
+from stentor.papers.lombard2009.experiments.tables import KEY, lombard_panels
 
 Curves = Mapping[str, tuple[System, str, int]]  # by label
 

@@ -1,139 +1,111 @@
-"""The paper's tables and its figure 16, cell by cell, with its figures beside ours."""
+"""The 2009 paper's experiments as tables to read, and as tidy CSV files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 
-from stentor.papers.lombard2009.analysis.analyze import Analysis
-from stentor.papers.lombard2009.analysis.contrasts import ALL
-from stentor.papers.lombard2009.experiments import published
-from stentor.papers.lombard2009.experiments.inset import ADAPTATION_SECONDS, TEST_SECONDS, WHOLE
-from stentor.papers.lombard2009.experiments.recognition import Recognition, System
+from stentor.base.files import PathLike
+from stentor.papers.lombard2009.analysis.tables import write_analysis_tables
+from stentor.papers.lombard2009.classifier import confusion_panel, confusion_records
+from stentor.papers.lombard2009.experiments.cells import LONGEST, TOO_SMALL, Cell, length_name
+from stentor.papers.lombard2009.experiments.reproduce import LombardResults
+from stentor.papers.lombard2009.outputs import LOMBARD_FILES, Panel, Record, pivot, write_tables
 
-LONGEST = ADAPTATION_SECONDS[-1]
-UNADAPTED = "no adaptation"
-TOO_SMALL = "too small"
-
-
-@dataclass(frozen=True)
-class Cell:
-    """Where `value` is None, `lack` says why. `paper` is None where the paper has no such cell.
-
-    Tables I and II hold ratios, III decibels per octave, and the others percentages.
-    """
-
-    table: str
-    row: str
-    column: str
-    value: float | None
-    paper: float | None
-    lack: str = TOO_SMALL
-
-
-def length_name(test_seconds: int) -> str:
-    return "whole recordings" if test_seconds == WHOLE else f"{test_seconds} s"
+KEY = (
+    "The paper's figure is in brackets; for a condition that it does not have, that is its mean "
+    f"over nine. “{TOO_SMALL}” marks what needs more speech or more conditions than there are."
+)
+# A table's subject, and what its rows are.
+_TABLES = {
+    "I": ("sentence duration over that in neutral speech", "condition"),
+    "II": ("phone duration over that in neutral speech", "condition"),
+    "III": ("spectral tilt in dB per octave, by sex", "condition"),
+    "VII": ("EER % of the neutral models on clean tests", "test"),
+    "VIII": ("EER % of the neutral models on noisy tests", "test"),
+    "IX": ("EER % after two-step MAP, by test condition", "adaptation"),
+    "X": ("EER % by the amount of adaptation speech and test condition", "adaptation"),
+    "XI": ("EER % after two-step MAP, with the detector choosing the models", "adaptation"),
+    "XII": ("relative improvement % in EER, adapted on the condition tested", "system"),
+    "figure 16": ("mean EER %, by how the test condition relates to the adaptation", "system"),
+}
 
 
-def analysis_cells(analysis: Analysis) -> Iterator[Cell]:
-    """Tables I to III."""
-    neutral = analysis.conditions.neutral
-    for d in analysis.durations:
-        if d.sex == ALL and d.condition != neutral:
-            for column, value, figures in (
-                ("mean", d.mean_ratio, published.DURATION_RATIO),
-                ("variance", d.variance_ratio, published.DURATION_VARIANCE),
-            ):
-                yield Cell("I", d.condition, column, value, published.of(d.condition, figures))
-    for c in analysis.phone_contrasts:
-        if c.sex == ALL and c.condition != neutral:
-            ratios = published.PHONE_RATIOS.get(c.measure)
-            paper = published.of(c.condition, ratios) if ratios else None
-            yield Cell("II", c.condition, c.measure, c.change, paper)
-    for c in analysis.contrasts:
-        if c.measure == "tilt_db_per_octave":
-            plain = c.condition == neutral
-            men = published.NEUTRAL_TILT if plain else published.of(c.condition, published.TILT)
-            yield Cell("III", c.condition, c.sex, c.mean, men if c.sex == "m" else None)
+def lombard_panels(results: LombardResults) -> Iterator[Panel]:
+    """The paper's tables in order."""
+    for table, (subject, rows) in _TABLES.items():
+        if table == "VII":
+            yield from _classifier_panels(results)
+        cells = [cell for cell in results.cells if cell.table == table]
+        name = table.capitalize() if table.startswith("figure") else f"Table {table}"
+        decimals = 2 if table in ("I", "II") else 1
+        if cells:
+            texts = pivot(({rows: c.row}, c.column, _text(c, decimals)) for c in cells)
+            yield Panel(f"{name}: {subject}", texts, _caption(results, table))
 
 
-def recognition_cells(result: Recognition, noises: Mapping[str, Sequence[str]]) -> Iterator[Cell]:
-    """Tables VII to XII and figure 16. `noises` are those added to each condition."""
-    neutral, *others = result.conditions
-    eer, length = result.eer_percent, result.longest_test
-
-    for condition in result.conditions:
-        for seconds in (*TEST_SECONDS[1:], WHOLE):
-            ours = eer(System(), condition, seconds)
-            paper = _clean(condition, neutral, seconds) if seconds else None
-            yield Cell("VII", condition, length_name(seconds), ours, paper)
-    for condition in result.conditions:
-        for noise in noises[condition]:
-            for seconds in (*TEST_SECONDS[1:], WHOLE):
-                ours = eer(System(noise=noise), condition, seconds)
-                paper = _noisy(condition, neutral, noise, seconds) if seconds else None
-                yield Cell("VIII", f"{condition} + {noise}", length_name(seconds), ours, paper)
-    if not others:
-        return
-
-    def unadapted(table: str, tests: Sequence[str]) -> Iterator[Cell]:
-        for test in tests:
-            yield Cell(table, UNADAPTED, test, eer(System(), test, length), _clean(test, neutral))
-
-    def adapted(adaptation: str, test: str, gated: bool) -> float | None:
-        return eer(System(adaptation, LONGEST, gated), test, length)
-
-    def matrix(table: str, gated: bool) -> Iterator[Cell]:
-        yield from unadapted(table, result.conditions)
-        for adaptation in others:
-            for test in result.conditions:
-                paper = published.adapted_eer(adaptation, None if test == neutral else test, gated)
-                yield Cell(table, adaptation, test, adapted(adaptation, test, gated), paper)
-
-    yield from matrix("IX", gated=False)
-    yield from unadapted("X", others)
-    for adaptation in others:
-        for seconds in ADAPTATION_SECONDS:
-            enough = result.has(adaptation, seconds)
-            for test in others:
-                ours = eer(System(adaptation, seconds), test, length) if enough else None
-                paper = published.eer_by_adaptation_seconds(adaptation, test, seconds)
-                yield Cell("X", f"{adaptation}, {seconds} s", test, ours, paper)
-    yield from matrix("XI", gated=True)
-
-    for gated, row in ((False, "adaptation"), (True, "adaptation and detector")):
-        for test in result.conditions:
-            before = eer(System(), test, length)
-            after = _mean(adapted(a, test, gated) for a in (others if test == neutral else [test]))
-            gain = 100 * (1 - after / before) if before and after is not None else None
-            theirs = published.of(test, published.GAIN[gated])
-            paper = published.NEUTRAL_GAIN[gated] if test == neutral else theirs
-            yield Cell("XII", row, test, gain, paper, "EER was 0" if before == 0 else TOO_SMALL)
-
-    groups = {
-        "neutral": [(a, neutral) for a in others],
-        "matched": [(a, a) for a in others],
-        "mismatched": [(a, test) for a in others for test in others if test != a],
-    }
-    for column, pairs in groups.items():
-        ours = _mean(eer(System(), test, length) for _, test in pairs)
-        yield Cell("figure 16", UNADAPTED, column, ours, _clean(column, "neutral"))
-        for gated, row in ((False, "adaptation"), (True, "adaptation and detector")):
-            ours = _mean(adapted(adaptation, test, gated) for adaptation, test in pairs)
-            yield Cell("figure 16", row, column, ours, published.MEAN_EER[gated][column])
+def table_records(results: LombardResults) -> Iterator[Record]:
+    """Every cell of every table, with the classifiers' mean accuracies."""
+    accuracies = [
+        Cell(
+            r.table,
+            r.task,
+            r.features,
+            r.accuracy,
+            r.paper_accuracy,
+        )
+        for r in results.classifiers
+    ]
+    before = [cell for cell in results.cells if cell.table in ("I", "II", "III")]
+    for cell in (*before, *accuracies, *results.cells[len(before) :]):
+        record = asdict(cell) | {"note": cell.lack if cell.value is None else None}
+        del record["lack"]
+        yield record
 
 
-def _clean(condition: str, neutral: str, seconds: int = 12) -> float:
-    if condition == neutral:
-        return published.NEUTRAL_EER[seconds]
-    return published.of(condition, published.CLEAN_EER[seconds])
+def write_lombard_tables(results: LombardResults, folder: PathLike) -> None:
+    """Write the analysis's CSV files, the paper's tables, the confusions and every error rate."""
+    write_analysis_tables(results.analysis, folder)
+    confusions = (
+        {"table": r.table, "task": r.task, "features": r.features} | record
+        for r in results.classifiers
+        if r.confusion
+        for record in confusion_records(r.confusion)
+    )
+    rates = (
+        system._asdict() | {"test": test, "test_seconds": seconds or None, "eer": ranking.eer()}
+        for (system, test, seconds), ranking in results.recognition.rankings.items()
+        if system.adaptation is None
+        or system.adaptation_seconds == LONGEST
+        or results.recognition.has(system.adaptation, system.adaptation_seconds)
+    )
+    tables = table_records(results), confusions, rates
+    write_tables(dict(zip(LOMBARD_FILES[-3:], tables, strict=True)), folder)
 
 
-def _noisy(condition: str, neutral: str, noise: str, seconds: int) -> float:
-    if condition == neutral:
-        return published.noisy_neutral_eer(noise, seconds)
-    return published.of(condition, published.NOISY_EER[seconds])
+def _classifier_panels(results: LombardResults) -> Iterator[Panel]:
+    for result in results.classifiers:
+        title = f"Table {result.table}: {result.task}, {result.features} features"
+        paper = f"The paper has {result.paper_accuracy:.1f}%."
+        if result.confusion:
+            panel = confusion_panel(result.confusion, title)
+            yield replace(panel, caption=f"{panel.caption} {paper}")
+        else:
+            yield Panel(title, [{"accuracy": TOO_SMALL}], paper)
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
+def _caption(results: LombardResults, table: str) -> str:
+    recognition = results.recognition
+    if table == "VIII":
+        return f"Noise is added at {results.snr_db:g} dB SNR, or at a recording's own snr label."
+    if table in ("I", "II", "III", "VII") or not recognition.seconds:
+        return ""
+    tests = f"Tests: {length_name(recognition.longest_test)} (the paper: 12 s)."
+    amounts = [x.clip(max=LONGEST).mean() for x in recognition.seconds.values()][1:]
+    if table == "X" or not amounts:
+        return tests
+    span = " to ".join(dict.fromkeys(f"{x:.1f}" for x in (min(amounts), max(amounts))))
+    return f"{tests} Adaptation: {span} s a speaker (the paper: {LONGEST} s)."
+
+
+def _text(cell: Cell, decimals: int) -> str:
+    ours = cell.lack if cell.value is None else f"{cell.value:z.{decimals}f}"
+    return ours if cell.paper is None else f"{ours} ({cell.paper:.{decimals}f})"

@@ -1,0 +1,89 @@
+"""DET, Tippett and empirical cross-entropy (ECE) plots."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.special import ndtri
+
+from stentor.base.arrays import sigmoid
+from stentor.base.page import COLOURS
+from stentor.stats.metrics import LN10, Ranking, rank
+
+TICKS_PERCENT = np.array([0.1, 0.5, 2, 5, 10, 20, 40, 60])
+LINE_STYLES = ("-", "--", ":")
+
+TAIL_SHARE = 1e-4  # of a class; scores beyond it would stretch the axis and show nothing
+
+LOG10_PRIOR_ODDS = np.linspace(-3, 3, 121)
+MAX_SCORES = 5_000  # in an ECE plot; more are rounded to two decimals
+
+
+def draw_det(axes: Axes, curves: Mapping[str, Ranking]) -> None:
+    """Draw one labelled curve for each set of scores, on normal-deviate scales."""
+    limits = ndtri([0.0005, 0.7])
+    lines = []
+    for index, ranking in enumerate(curves.values()):
+        misses, false_alarms = (ndtri(rate.clip(4e-4, 1 - 4e-4)) for rate in ranking.error_rates())
+        style = LINE_STYLES[index // 8 % len(LINE_STYLES)]
+        lines += axes.plot(false_alarms, misses, style, linewidth=1.3)
+    axes.plot(limits, limits, color="#bbbbbb", linewidth=0.6)
+    ticks, labels = ndtri(TICKS_PERCENT / 100), [f"{tick:g}" for tick in TICKS_PERCENT]
+    axes.set_xticks(ticks, labels)
+    axes.set_yticks(ticks, labels)
+    axes.set(xlim=limits, ylim=limits, xlabel="False alarms (%)", ylabel="Misses (%)", aspect=1)
+    axes.grid(True)
+    axes.legend(lines, list(curves), fontsize=8, loc="upper right")
+
+
+def draw_tippett(axes: Axes, ranking: Ranking) -> None:
+    """Draw log10 likelihood ratios. The curves' heights at 0 are the rates of misleading evidence.
+
+    Same-speaker trials rise to the right, and different-speaker trials rise to the left.
+    """
+    misses, false_alarms = ranking.error_rates()
+    visible = np.isfinite(ranking.scores)
+    visible &= np.maximum(misses, 1 - false_alarms)[1:] > TAIL_SHARE
+    visible &= np.maximum(1 - misses, false_alarms)[:-1] > TAIL_SHARE
+    shown = ranking.scores[visible]
+    low, high = 1.08 * shown.min(initial=-1), 1.08 * shown.max(initial=1)
+    steps = np.concatenate([[low], ranking.scores.clip(low, high), [high]])
+    for rates, colour, style, label in (
+        (misses, COLOURS[0], "-", "Same speaker, at or below"),
+        (false_alarms, COLOURS[1], "--", "Different speakers, above"),
+    ):
+        heights = 100 * np.append(rates, rates[-1])
+        axes.step(steps, heights, style, where="post", color=colour, linewidth=1.3, label=label)
+    axes.axvline(0, color="#888888", linewidth=0.7)
+    axes.set(xlim=(low, high), ylim=(-1, 101), xlabel="log₁₀ likelihood ratio", ylabel="Trials (%)")
+    axes.grid(True)
+    axes.legend(fontsize=8, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
+
+
+def draw_ece(axes: Axes, ranking: Ranking) -> None:
+    """Draw the cost of log10 likelihood ratios, of their best calibration, and of always saying 1.
+
+    At prior odds of 1, the first two curves pass through Cllr and its minimum.
+    """
+    neutral = rank(np.zeros(2), np.array([True, False]))
+    priors = sigmoid(LN10 * LOG10_PRIOR_ODDS)
+    for curve, colour, style, label in (
+        (_rounded(ranking), COLOURS[1], "-", "As given"),
+        (ranking.hull(), COLOURS[0], "--", "Best calibration"),
+        (neutral, "#555555", ":", "No evidence"),
+    ):
+        bits = [curve.cross_entropy(prior) for prior in priors]
+        axes.plot(LOG10_PRIOR_ODDS, bits, style, color=colour, linewidth=1.3, label=label)
+    axes.axvline(0, color="#888888", linewidth=0.7)
+    axes.set(xlim=LOG10_PRIOR_ODDS[[0, -1]], ylim=(0, None))
+    axes.set(xlabel="log₁₀ prior odds", ylabel="Cross-entropy (bits)")
+    axes.grid(True)
+    axes.legend(fontsize=8, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0, ncols=2)
+
+
+def _rounded(ranking: Ranking) -> Ranking:
+    if len(ranking.scores) <= MAX_SCORES:
+        return ranking
+    scores, starts = np.unique(ranking.scores.round(2), return_index=True)
+    shares = (np.add.reduceat(share, starts) for share in (ranking.targets, ranking.nontargets))
+    return Ranking(scores, *shares)

@@ -1,1 +1,0 @@
-"""Section V: the speech-type classifier."""

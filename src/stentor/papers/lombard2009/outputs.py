@@ -1,0 +1,81 @@
+"""What the analysis and the experiments write: tables to read, and folders of tidy CSV files."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stentor.base.errors import StentorError
+from stentor.base.files import PathLike, check_output, check_outputs
+from stentor.base.tables import write_table
+from stentor.corpus.reader import AudioInput, gather
+
+Record = dict[str, Any]
+
+ANALYSIS_FILES = {
+    "recordings.csv": "recordings",
+    "speakers.csv": "speakers",
+    "conditions.csv": "contrasts",
+    "durations.csv": "durations",
+    "energies.csv": "energies",
+    "phone-speakers.csv": "phone_speakers",
+    "phone-conditions.csv": "phone_contrasts",
+}
+LOMBARD_FILES = (*ANALYSIS_FILES, "tables.csv", "confusions.csv", "error-rates.csv")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A table to read. Every row has the same keys."""
+
+    title: str
+    rows: list[Record]
+    caption: str = ""
+
+
+def pivot(cells: Iterable[tuple[Mapping[str, Any], str, str]]) -> list[Record]:
+    """Make rows of cells that are each a row's own labels, a heading and a text."""
+    rows: dict[tuple[Any, ...], Record] = {}
+    headings: dict[str, None] = {}
+    for labels, heading, text in cells:
+        column = f"{heading} " if heading in labels else heading
+        rows.setdefault(tuple(labels.values()), dict(labels))[column] = text
+        headings[column] = None
+    return [
+        {k: v for k, v in row.items() if k not in headings} | {h: row.get(h, "") for h in headings}
+        for row in rows.values()
+    ]
+
+
+def input_files(paths: Iterable[PathLike | None], noise: AudioInput | None) -> Iterator[Path]:
+    """The files that options name, with those in their folders."""
+    for path in map(Path, filter(None, paths)):
+        yield from path.rglob("*") if path.is_dir() else [path]
+    if noise is not None:
+        yield from filter(None, (recording.path for recording in gather(noise)))
+
+
+def check_report_and_tables(
+    report: PathLike | None, folder: PathLike | None, names: Iterable[str], inputs: Iterable[Path]
+) -> None:
+    """Refuse the outputs before long work starts. The `folder` is made only with its tables."""
+    if folder is None:
+        check_outputs([report], inputs)
+    elif Path(folder).is_dir():
+        check_outputs([report, *(Path(folder, name) for name in names)], inputs)
+    elif Path(folder).exists():
+        raise StentorError(f"{folder} is a file; the tables need a folder")
+    elif report is not None and Path(report).parent == Path(folder):
+        check_output(folder)
+        if Path(report).name in names:
+            raise StentorError("two of the outputs have the same name")
+    else:
+        check_outputs([report, folder], inputs)
+
+
+def write_tables(tables: Mapping[str, Iterable[Record]], folder: PathLike) -> None:
+    check_report_and_tables(None, folder, tables, ())
+    Path(folder).mkdir(exist_ok=True)
+    for name, records in tables.items():
+        if rows := list(records):
+            write_table(Path(folder) / name, rows)

@@ -1,0 +1,275 @@
+"""Section 3.3: closed-set identification within one sex, with circular rotation.
+
+Each row of table 1 converts the normal speech in its own way before it is enrolled.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+
+from stentor.audio.speech import Speech
+from stentor.base.arrays import Floats, unit
+from stentor.base.progress import track
+from stentor.encoders.ivector import IVector
+from stentor.encoders.protocol import Encoder
+from stentor.papers.shout2017.conversion import apply_filters, map_samples, samples_at, with_samples
+from stentor.papers.shout2017.distances import (
+    band_shares,
+    distance_db,
+    frame_distance_db,
+    long_term_spectrum,
+)
+from stentor.papers.shout2017.dtw import Matched, match
+from stentor.papers.shout2017.mapping import COMPONENTS, Predictor, fit_predictor
+from stentor.papers.shout2017.psm import analyse
+from stentor.stats.gmm import Mapper, Statistics
+
+ROTATIONS = 12
+UTTERANCES = 12  # enrolled, and as many tested
+
+BASELINE, ORACLE, SD, GD = "baseline", "oracle", "SD", "GD"
+HELD_OUT, OTHER_CORPUS = "GD, speaker held out", "other corpus"
+FRAMES_PER_COMPONENT = 100  # about three for each dimension of a full covariance
+
+Speaker = Sequence["Utterance"]
+
+
+@dataclass(frozen=True, eq=False)
+class Embedded:
+    """One utterance as an embedding, with its `band_shares`.
+
+    `statistics` is the i-vector encoder's alone. `distances` are to the real shout, by frame.
+    """
+
+    embedding: Floats
+    statistics: Statistics | None
+    shares: Floats
+    distances: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    """One speaker's text: normal, shouted, and converted by the oracle.
+
+    `speech` is the normal recording, and `samples` is that at the experiment's rate.
+    """
+
+    speech: Speech
+    samples: Floats
+    matched: Matched
+    examples: tuple[Floats, Floats]
+    normal: Embedded
+    shouted: Embedded
+    oracle: Embedded
+
+
+@dataclass(frozen=True, eq=False)
+class Embedder:
+    """Embeds all audio at `rate`, so that the rows differ only in their conversion."""
+
+    encoder: Encoder
+    rate: int
+
+    def utterance(self, normal: Speech, shouted: Speech) -> Utterance:
+        samples, shout = samples_at(normal, self.rate), samples_at(shouted, self.rate)
+        matched = match(samples, shout, self.rate)
+        oracle = apply_filters(samples, self.rate, matched.frames, matched.filters)
+        return Utterance(
+            normal,
+            samples,
+            matched,
+            matched.examples(),
+            self._embed(normal, samples, matched),
+            self._embed(shouted, shout, None),
+            self._embed(normal, oracle, matched),
+        )
+
+    def converted(self, utterance: Utterance, predictor: Predictor) -> Embedded:
+        samples = map_samples(utterance.samples, predictor)
+        return self._embed(utterance.speech, samples, utterance.matched)
+
+    def pool(self, embedded: Sequence[Embedded]) -> Floats:
+        """The paper's i-vector of their summed statistics, or another model's mean embedding."""
+        if isinstance(self.encoder, IVector):
+            return self.encoder.voiceprint(
+                reduce(add, (h.statistics for h in embedded if h.statistics))
+            )
+        return unit(np.mean([each.embedding for each in embedded], axis=0))
+
+    def _embed(self, original: Speech, samples: Floats, matched: Matched | None) -> Embedded:
+        speech, bands = with_samples(original, samples, self.rate), analyse(samples, self.rate)
+        distances = frame_distance_db(bands, matched) if matched else np.empty(0)
+        if not isinstance(self.encoder, IVector):
+            return Embedded(self.encoder.embed(speech), None, band_shares(bands), distances)
+        statistics = self.encoder.statistics(speech)
+        compact = replace(
+            statistics, sums=statistics.sums.astype(np.float32), squares=np.zeros((), np.float32)
+        )
+        return Embedded(self.encoder.voiceprint(statistics), compact, band_shares(bands), distances)
+
+
+@dataclass(frozen=True)
+class Split:
+    """Which of a speaker's utterances are enrolled, and which are tested."""
+
+    enrolled: tuple[int, ...]
+    tested: tuple[int, ...]
+
+
+def splits(count: int) -> list[Split]:
+    """Halve `count` utterances, and turn the halves round by one utterance at a time."""
+    half = count // 2
+    turns = ([(turn + step) % count for step in range(count)] for turn in range(count))
+    return [Split(tuple(order[:half]), tuple(order[half : 2 * half])) for order in turns][
+        :ROTATIONS
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """One rotation's enrolment or test utterances: `pooled` (size,) and `single` (N, size).
+
+    `distances` are those of their frames to the real shouts, and `spectrum` is their long-term one.
+    """
+
+    pooled: Floats
+    single: Floats
+    distances: Floats
+    spectrum: Floats
+
+    @classmethod
+    def of(cls, embedder: Embedder, embedded: Sequence[Embedded]) -> "Partition":
+        return cls(
+            embedder.pool(embedded),
+            np.array([each.embedding for each in embedded]),
+            np.concatenate([each.distances for each in embedded]),
+            long_term_spectrum(each.shares for each in embedded),
+        )
+
+    def long_term_distance_db(self, other: "Partition") -> float:
+        return float(distance_db(self.spectrum, other.spectrum))
+
+
+def identify(
+    embedder: Embedder,
+    speaker: int,
+    tests: Sequence[Partition],
+    enrolled: Sequence[Sequence[Partition]],
+) -> tuple[list[bool], list[bool]]:
+    """Say which of one speaker's pooled tests, and which single ones, find that `speaker`.
+
+    `tests` has a partition for each rotation, and `enrolled` has such a list for every speaker.
+    One with fewer rotations starts theirs again. A tie is a miss.
+    """
+    pooled, single = [], []
+    for turn, test in enumerate(tests):
+        profiles = np.array([sides[turn % len(sides)].pooled for sides in enrolled])
+        scores = embedder.encoder.similarity(np.vstack([test.pooled, test.single]), profiles)
+        hits = scores[:, speaker] > np.delete(scores, speaker, axis=1).max(axis=1)
+        pooled.append(bool(hits[0]))
+        single += hits[1:].tolist()
+    return pooled, single
+
+
+@dataclass(frozen=True, eq=False)
+class Rotations:
+    """One speaker's normal speech, converted in one way, and partitioned for each rotation."""
+
+    enrolled: list[Partition]
+    tested: list[Partition]
+
+
+@dataclass(frozen=True, eq=False)
+class SpeakerResult:
+    """One speaker's tests in one row. The hits are `identify`'s, and distances are by rotation."""
+
+    mapping: str
+    shouted: bool
+    pooled: list[bool]
+    single: list[bool]
+    frame_distances_db: list[float]
+    long_term_distances_db: list[float]
+
+
+def run_rows(
+    embedder: Embedder,
+    speakers: Sequence[Speaker],
+    cross_corpus: Sequence[Predictor] | None,
+    seed: int,
+    mapper: Mapper,
+) -> Iterator[SpeakerResult]:
+    """Run every row on speakers of one sex. `cross_corpus` has a predictor for each."""
+    shouts = [_rotations(embedder, [u.shouted for u in speaker]).tested for speaker in speakers]
+
+    def outcomes(mapping: str, versions: Sequence[Rotations], who: int) -> Iterator[SpeakerResult]:
+        enrolled, own = [version.enrolled for version in versions], versions[who].tested
+        frames = [float(side.distances.mean()) for side in own if len(side.distances)]
+        long_term = list(map(Partition.long_term_distance_db, own, shouts[who]))
+        for shouted, tests in ((False, own), (True, shouts[who])):
+            hits = identify(embedder, who, tests, enrolled)
+            yield SpeakerResult(mapping, shouted, *hits, frames, long_term)
+
+    def each(
+        label: str, function: Callable[..., Rotations], *columns: Sequence[object]
+    ) -> list[Rotations]:
+        tasks = mapper(partial(_call, function), zip(*columns, strict=True))
+        return list(track(tasks, f"Converting ({label})", len(speakers)))
+
+    def converted(label: str, predictors: Sequence[Predictor]) -> list[Rotations]:
+        return each(label, partial(_converted, embedder), speakers, predictors)
+
+    def fit(group: Sequence[Speaker]) -> Predictor:
+        return _fit([utterance for speaker in group for utterance in speaker], embedder.rate, seed)
+
+    rows = {
+        BASELINE: [_rotations(embedder, [u.normal for u in speaker]) for speaker in speakers],
+        ORACLE: [_rotations(embedder, [u.oracle for u in speaker]) for speaker in speakers],
+        SD: each(SD, partial(_speaker_dependent, embedder, seed), speakers),
+        GD: converted(GD, [fit(speakers)] * len(speakers)),
+    }
+    if cross_corpus:
+        rows[OTHER_CORPUS] = converted(OTHER_CORPUS, cross_corpus)
+    for who in track(range(len(speakers)), "Holding out each speaker", len(speakers)):
+        # Everybody's enrolment is converted anew, so that none holds the tested speaker's shouts.
+        held_out_mapping = fit([speaker for index, speaker in enumerate(speakers) if index != who])
+        held_out = converted(HELD_OUT, [held_out_mapping] * len(speakers))
+        for mapping, versions in (rows | {HELD_OUT: held_out}).items():
+            yield from outcomes(mapping, versions, who)
+
+
+def _call(function: Callable[..., Rotations], arguments: Sequence[object]) -> Rotations:
+    return function(*arguments)
+
+
+def _fit(utterances: Sequence[Utterance], rate: int, seed: int) -> Predictor:
+    """The paper's six components, or fewer where there is too little speech to fill them."""
+    examples = [utterance.examples for utterance in utterances]
+    frames = sum(len(inputs) for inputs, _ in examples)
+    components = min(max(frames // FRAMES_PER_COMPONENT, 1), COMPONENTS)
+    return fit_predictor(examples, rate, components=components, seed=seed)
+
+
+def _rotations(embedder: Embedder, embedded: Sequence[Embedded]) -> Rotations:
+    turns = splits(len(embedded))
+    return Rotations(
+        [Partition.of(embedder, [embedded[index] for index in turn.enrolled]) for turn in turns],
+        [Partition.of(embedder, [embedded[index] for index in turn.tested]) for turn in turns],
+    )
+
+
+def _converted(embedder: Embedder, speaker: Speaker, predictor: Predictor) -> Rotations:
+    return _rotations(embedder, [embedder.converted(utterance, predictor) for utterance in speaker])
+
+
+def _speaker_dependent(embedder: Embedder, seed: int, speaker: Speaker) -> Rotations:
+    """Each rotation has its own mapping, which knows only the enrolled utterances' shouts."""
+    version = Rotations([], [])
+    for turn in splits(len(speaker)):
+        predictor = _fit([speaker[index] for index in turn.enrolled], embedder.rate, seed)
+        for sides, chosen in ((version.enrolled, turn.enrolled), (version.tested, turn.tested)):
+            embedded = [embedder.converted(speaker[index], predictor) for index in chosen]
+            sides.append(Partition.of(embedder, embedded))
+    return version

@@ -1,1 +1,0 @@
-"""PSM-GMM, the spectral mapping of Ramírez López, Saeidi, Juvela and Alku (2017)."""

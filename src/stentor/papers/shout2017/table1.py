@@ -1,0 +1,214 @@
+"""Table 1 on any corpus of pairs, with its identification rates beside the paper's."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from stentor.audio.spectrum import RATE
+from stentor.base.batch import map_ordered
+from stentor.base.errors import RecordingError, StentorError
+from stentor.base.progress import note
+from stentor.base.tables import column_name
+from stentor.corpus.reader import CorpusInput, read_corpus
+from stentor.encoders.ivector import IVector
+from stentor.encoders.registry import SHIPPED_MODEL, ModelLike, load_model
+from stentor.papers.shout2017 import experiment
+from stentor.papers.shout2017.experiment import BASELINE, UTTERANCES, Embedder, SpeakerResult
+from stentor.papers.shout2017.mapping import (
+    MappingInput,
+    Predictor,
+    SpectralMapping,
+    load_mapping,
+)
+from stentor.papers.shout2017.training import Pair, check_rate, find_pairs, map_pairs
+
+T = TypeVar("T")
+
+# Male, female and all, for tests of normal or converted speech, and then for shouted ones.
+PAPER: Mapping[str, tuple[tuple[float | None, ...], ...]] = {
+    BASELINE: ((95.5, 96.2, 95.8), (62.1, 23.5, 42.8)),
+    experiment.ORACLE: ((93.2, 93.2, 93.2), (88.6, 65.2, 76.9)),
+    experiment.SD: ((97.7, 92.4, 95.1), (80.3, 66.7, 73.5)),
+    experiment.GD: ((93.9, 96.2, 95.1), (46.2, 37.1, 41.7)),
+    experiment.HELD_OUT: ((None,) * 3,) * 2,
+    experiment.OTHER_CORPUS: ((None,) * 3,) * 2,
+}
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Identification rates in percent, or None where there is no such test."""
+
+    male: float | None
+    female: float | None
+    all: float | None
+
+
+@dataclass(frozen=True)
+class ShoutMappingRow:
+    """`condition` names the tests and then the enrolment, as in S–Ŝ.
+
+    The `pooled` tests are the paper's, and in the `single` ones each utterance stands alone. The
+    distances are from the tested utterances, converted by `mapping`, to their real shouts.
+    """
+
+    mapping: str
+    condition: str
+    pooled: Rates
+    single: Rates
+    paper: Rates
+    pooled_tests: int
+    single_tests: int
+    frame_distance_db: float | None
+    long_term_distance_db: float | None
+
+
+@dataclass(frozen=True)
+class ShoutMappingTable:
+    """`speakers` counts them by sex. `enrolled` is the fewest and the most utterances of one."""
+
+    rows: list[ShoutMappingRow]
+    speakers: dict[str, int]
+    enrolled: tuple[int, int]
+    rate: int
+
+
+def reproduce_shout_mapping(
+    corpus: CorpusInput,
+    *,
+    model: ModelLike | None = None,
+    mapping: MappingInput = None,
+    source: str = "normal",
+    target: str = "shouted",
+    column: str = "effort",
+    rate: int | None = None,
+    utterances: int = UTTERANCES,
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> ShoutMappingTable:
+    """Run table 1 on a corpus whose recordings have a speaker, a sex, a text and an effort.
+
+    Half of each speaker's texts are enrolled, up to `utterances`, and as many are tested.
+    `mapping` was trained on another corpus. It and `model` default to those that ship.
+    All audio is processed at `rate`, which is by default the model's own.
+    """
+    if utterances < 1:
+        raise StentorError("at least one utterance must be enrolled")
+    pairs = find_pairs(read_corpus(corpus), source, target, column=column_name(column))
+    pairs = list({(p[0].speaker, p[0].text): p for p in reversed(pairs)}.values())[::-1]
+    planned = _by_sex_and_speaker(zip(pairs, pairs, strict=True), 2 * utterances)
+    cross_corpus = _cross_corpus(
+        mapping, source, target, {s for group in planned.values() for s in group}
+    )
+    encoder = load_model(model or SHIPPED_MODEL).encoder
+    rate = rate or (encoder.settings.rate if isinstance(encoder, IVector) else RATE)
+    check_rate(rate)
+    embedder = Embedder(encoder, rate)
+    predictors = cross_corpus and _predictors(cross_corpus, planned, rate)
+
+    chosen = [pair for group in planned.values() for texts in group.values() for pair in texts]
+    groups = _by_sex_and_speaker(map_pairs(embedder.utterance, chosen, executor), 2 * utterances)
+    outcomes = {}
+    for sex, group in groups.items():
+        others = [predictors[speaker] for speaker in group] if predictors else None
+        mapper = partial(map_ordered, executor=executor)
+        outcomes[sex] = list(
+            experiment.run_rows(embedder, list(group.values()), others, seed, mapper)
+        )
+    names = [name for name in PAPER if predictors or name != experiment.OTHER_CORPUS]
+    rows = [_row(outcomes, name, shouted) for shouted in (False, True) for name in names]
+    halves = [len(texts) // 2 for group in groups.values() for texts in group.values()]
+    counts = {sex: len(group) for sex, group in groups.items()}
+    return ShoutMappingTable(rows, counts, (min(halves), max(halves)), rate)
+
+
+def _by_sex_and_speaker(
+    items: Iterable[tuple[Pair, T]], most: int
+) -> dict[str, dict[str, list[T]]]:
+    """Keep the speakers who have two texts or more, and a rival of their own sex."""
+    spoken: dict[str, list[T]] = defaultdict(list)
+    sexes: dict[str, str | None] = {}
+    for (recording, _), item in items:
+        speaker = str(recording.speaker)
+        spoken[speaker].append(item)
+        sexes[speaker] = sexes.get(speaker) or recording.sex
+    if sexes and not any(sexes.values()):
+        raise StentorError("the table compares speakers of one sex, and no pair has a sex")
+    groups = {
+        sex: {s: texts[:most] for s, texts in spoken.items() if sexes[s] == sex and len(texts) > 1}
+        for sex in "mf"
+    }
+    groups = {sex: group for sex, group in groups.items() if len(group) > 1}
+    if not groups:
+        raise StentorError("the table needs two speakers of one sex, each with pairs of two texts")
+    if left := sorted(spoken.keys() - {s for group in groups.values() for s in group}):
+        note(f"left out, for want of a sex, two texts or a rival of their sex: {', '.join(left)}")
+    return groups
+
+
+def _cross_corpus(
+    given: MappingInput, source: str, target: str, speakers: set[str]
+) -> SpectralMapping | None:
+    mapping, problem = load_mapping(given), None
+    if known := speakers.intersection(mapping.speakers):
+        problem = f"was trained on a speaker of this corpus, {min(known)}"
+    elif (mapping.source, mapping.target) != (source.lower(), target.lower()) and given is None:
+        problem = f"maps {mapping.source} speech to {mapping.target}"
+    if problem and given is None:
+        note(f"no cross-corpus row: the default mapping {problem}; give one with `mapping=`")
+        return None
+    if problem:
+        note(f"the other corpus's mapping {problem}")
+    return mapping
+
+
+def _predictors(
+    mapping: SpectralMapping, groups: Mapping[str, Iterable[str]], rate: int
+) -> dict[str, Predictor]:
+    try:
+        chosen = {
+            speaker: mapping.choose(rate, speaker=speaker, sex=sex)
+            for sex, group in groups.items()
+            for speaker in group
+        }
+    except RecordingError:
+        raise StentorError(
+            f"the other corpus's mapping is per {mapping.per}, and does not cover these speakers"
+        ) from None
+    if any(predictor.rate != rate for predictor in chosen.values()):
+        raise StentorError(
+            f"the other corpus's mapping was not trained at {rate} Hz; choose a `rate=` that it has"
+        )
+    return chosen
+
+
+def _row(
+    outcomes: Mapping[str, Sequence[SpeakerResult]], mapping: str, shouted: bool
+) -> ShoutMappingRow:
+    male, female = (
+        [o for o in outcomes.get(sex, ()) if (o.mapping, o.shouted) == (mapping, shouted)]
+        for sex in "mf"
+    )
+    everyone = male + female
+    groups = male, female, everyone
+    enrolled = "N" if mapping == BASELINE else "Ŝ"
+    return ShoutMappingRow(
+        mapping,
+        f"{'S' if shouted else enrolled}–{enrolled}",
+        Rates(*(_mean([100 * hit for o in group for hit in o.pooled]) for group in groups)),
+        Rates(*(_mean([100 * hit for o in group for hit in o.single]) for group in groups)),
+        Rates(*PAPER[mapping][shouted]),
+        sum(len(outcome.pooled) for outcome in everyone),
+        sum(len(outcome.single) for outcome in everyone),
+        _mean([distance for o in everyone for distance in o.frame_distances_db]),
+        _mean([distance for o in everyone for distance in o.long_term_distances_db]),
+    )
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return float(np.mean(values)) if values else None
