@@ -101,7 +101,7 @@ def test_paths_take_the_labels_of_the_corpus(read, tmp_path):
         ("known,questioned,target\na.wav,b.wav,1\na.wav,c.wav,\n", "line 3: the target is empty"),
         ("a.wav b.wav target\na.wav c.wav maybe\n", "line 2: the target is 'maybe'"),
         ("1 a.wav b.wav\n0 my a.wav c.wav\n", "line 2: 4 fields"),
-        ("spk utt target\n", "line 1: utt is not a file .* need --corpus"),
+        ("spk utt target\n", "line 1: utt is not a file .* need `corpus=`"),
         ("known,questioned,known_speaker\na.wav,b.wav,Ana\nc.wav,b.wav,ana\n", "one speaker"),
     ],
 )
