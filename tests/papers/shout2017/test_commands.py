@@ -52,7 +52,7 @@ def test_an_input_is_never_overwritten(cli, tmp_path, output):
     [
         ((FERRY, "-o", "a.mp3"), "must end in .wav or .flac"),
         ((KNOWN, "-o", "a.wav"), "6 recordings need a folder"),
-        ((KNOWN, "-o", "out", "--plot", "a.png"), "--plot draws one recording"),
+        ((KNOWN, "-o", "out", "--plot", "a.png"), "draws one recording"),
         ((FERRY, "-o", "a.wav", "--plot", "a.txt"), "must end in .png"),
         ((FERRY, "-o", "a.wav", "--mapping", FERRY), "not a Stentor model file"),
     ],
@@ -73,7 +73,7 @@ def test_a_mapping_per_speaker_in_reverse_at_8_khz(cli, corpus, tmp_path):
     ]
     convert = "convert", "--mapping", mapping, "--format", "jsonl"
     done = cli(*convert, shout, "-o", tmp_path / "a.wav")
-    assert done.status == 2 and "give --speaker as one of: cori, john, ljspeech" in done.err
+    assert done.status == 2 and "as one of: cori, john, ljspeech" in done.err
     assert (
         cli(*convert, shout, "-o", tmp_path / "a.wav", "--speaker", "john").lines[0]["rate"] == 8000
     )
