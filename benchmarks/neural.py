@@ -19,9 +19,10 @@ from stentor.audio.decode import decode
 from stentor.audio.speech import load_speech
 from stentor.base.batch import usable_cores
 from stentor.corpus.reader import read_corpus
-from stentor.encoders.campplus.checkpoint import read_checkpoint, state_dict
+from stentor.encoders.campplus.checkpoint import state_dict
 from stentor.encoders.campplus.plain import plain_graph
 from stentor.encoders.onnx_file import load_onnx
+from stentor.encoders.registry import NAMED
 
 STENTOR = ("-m", "stentor")
 PEER = Path(__file__).with_name("sherpa_identify.py")
@@ -68,9 +69,11 @@ def batch(corpus, checkpoint, *, max_files=600, repeats=2):
         known = enroll(folder, checkpoint, recordings)
         listed = write_list(folder / "questioned.csv", recordings)
         graph, speakers, paths = (folder / name for name in ("plain.onnx", "known.npz", "paths"))
-        graph.write_bytes(plain_graph(state_dict(read_checkpoint(Path(checkpoint)))))
-        encoder = load_onnx(graph)
-        np.savez(speakers, *(encoder.embed(load_speech(recording)) for recording in known))
+        graph.write_bytes(
+            plain_graph(state_dict(NAMED["campplus"].download.read(Path(checkpoint))))
+        )
+        encoder = load_onnx(graph)[0]
+        np.savez(speakers, *encoder.embed([encoder.features(load_speech(r)) for r in known]))
         paths.write_text("\n".join(str(r.path.resolve()) for r in recordings), "utf-8")
         commands = {
             "stentor": (*STENTOR, "identify", "--from", listed, "--format", "jsonl"),

@@ -13,11 +13,11 @@ import psutil
 import stentor
 from neural import write_list
 from stentor.audio.decode import decode
-from stentor.audio.speech import load_speech
 from stentor.audio.stream import as_frame
-from stentor.backend.voiceprint import Condition, Known, make_voiceprint
+from stentor.backend.voiceprint import Known
 from stentor.base.arrays import unit
 from stentor.recognition.binding import bind
+from stentor.recognition.extraction import Extractor
 from stentor.store.store import Entry, open_store
 
 
@@ -68,14 +68,16 @@ def many_speakers(speech, folder, count=100_000):
     """The speakers are random voiceprints, which cost what real ones would."""
     recordings = stentor.read_corpus(speech / "ravdess")[:30]
     model, random = stentor.load_model("campplus"), np.random.default_rng(0)
-    real = make_voiceprint(model.encoder, load_speech(recordings[0]))
+    real = Extractor(model).voiceprint(recordings[0])
     timings = {}
     for size in (10, count):
         store = folder / f"{size}.db"
         with open_store(store, "create") as opened:
             bind(opened, model)
             for number, vector in enumerate(unit(random.normal(size=(size, model.encoder.size)))):
-                known = Known(replace(real, views=dict.fromkeys(Condition, vector)), f"s{number}")
+                known = Known(
+                    replace(real, embeddings=dict.fromkeys(real.embeddings, vector)), f"s{number}"
+                )
                 opened.refresh(opened.add(Entry(known, "", number.to_bytes(4), None)))
         whole = min(command("identify", recordings[0].path, "--store", store)[0] for _ in range(3))
         recognizer = stentor.Recognizer(store, model=model)

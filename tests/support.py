@@ -110,3 +110,31 @@ def readings(folder):
         np.log10(band.sum() / spectrum.sum()) for band in np.array_split(spectrum, 4)
     ]
     return {kind: [round(float(value), 4) for value in values] for kind, values in found.items()}
+
+
+# Counts the statements that change the store, and signals its own process at one of them. The
+# tiny cache makes SQLite write into the file itself before the commit.
+SABOTAGE = """
+import atexit, os, sqlite3
+count = 0
+class Watched(sqlite3.Connection):
+    def execute(self, statement, *values):
+        global count
+        if statement.startswith("BEGIN"):
+            super().execute("PRAGMA cache_size = 1")
+            super().execute("PRAGMA cache_spill = 1")
+        if statement.startswith(("INSERT", "UPDATE", "DELETE", "REPLACE", "ALTER")) or (
+            statement == "COMMIT" and self.total_changes
+        ):
+            count += 1
+            if count == {at}:
+                os.kill(os.getpid(), {signal})
+        return super().execute(statement, *values)
+connect = sqlite3.connect
+sqlite3.connect = lambda *a, **k: connect(*a, **k, factory=Watched)
+atexit.register(lambda: print("statements", count))
+"""
+
+
+def embedding(encoder, speech):
+    return encoder.embed([encoder.features(speech)])[0]

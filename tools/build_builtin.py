@@ -15,7 +15,7 @@ from stentor.effort.estimate import DETECTOR_FILE, fit_detector, measure_cues
 from stentor.encoders.fusion import Fusion
 from stentor.encoders.gmm_ubm import GmmUbmSettings
 from stentor.encoders.ivector import IVectorSettings
-from stentor.encoders.registry import BUILTIN_FILE
+from stentor.encoders.registry import NAMED, SHIPPED_MODEL
 from stentor.encoders.training.ivector import fit_ivector
 from stentor.encoders.training.ubm import fit_gmm_ubm
 
@@ -40,7 +40,7 @@ def build_model(speech: Path) -> None:
     recordings = read_corpus([speech / name for name in CORPORA])
     gmm_ubm = fit_gmm_ubm(recordings, GmmUbmSettings(), seed=SEED)
     ivector = fit_ivector(recordings, IVECTOR, seed=SEED)
-    Fusion(gmm_ubm, ivector, IVECTOR_SHARE).to_file().save(BUILTIN_FILE)
+    Fusion(gmm_ubm, ivector, IVECTOR_SHARE).to_file().save(NAMED[SHIPPED_MODEL].path)
 
 
 if __name__ == "__main__":

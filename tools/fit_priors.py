@@ -1,4 +1,4 @@
-"""Fit the constants in ``stentor/scoring/priors.py``, and test them on corpora left out.
+"""Fit the constants on a model's card, and test them on corpora left out.
 
     python tools/fit_priors.py ../shared campplus
 
@@ -18,15 +18,16 @@ from scipy.optimize import minimize
 
 from stentor import Recording, RecordingError
 from stentor.audio.speech import load_speech, shorten
-from stentor.backend.calibration import Bounds, Prior
-from stentor.backend.impostors import survey
-from stentor.backend.matching import Matcher, Matches, compensator
-from stentor.backend.priors import prior_for
+from stentor.backend.calibration import Bounds, Matches, Prior, prior_for
+from stentor.backend.compensation import compensator
+from stentor.backend.impostor_statistics import impostor_statistics
 from stentor.backend.profiles import by_speaker, profiles_of
-from stentor.backend.voiceprint import Known, make_voiceprint
+from stentor.backend.scoring import Matcher
+from stentor.backend.voiceprint import Known
 from stentor.base.batch import map_ordered
 from stentor.effort.estimate import estimate_effort
 from stentor.encoders.registry import load_model
+from stentor.recognition.extraction import Extractor
 from stentor.stats.metrics import measure
 
 SETTINGS = ("normal-only", "site", "own")
@@ -58,10 +59,10 @@ def voiceprints(model, clips):
 
     def of(clip):
         speech = load_speech(Recording(clip.path))
-        heard = make_voiceprint(model.encoder, speech)
+        heard = Extractor(model, one_talker=True).of_speech(speech)
         try:
             part = shorten(speech, 0.6 + 0.3 * (len(speech.power) % 3))
-            short = make_voiceprint(model.encoder, part, meeting=())
+            short = Extractor(model, (), True).of_speech(part)
         except RecordingError:
             short = None
         return replace(heard, effort=estimate_effort(speech, clip.effort)), heard, short
@@ -109,7 +110,7 @@ def gather_groups(model, shared, scoreboard, corpora):
                     matcher = Matcher(
                         model.encoder, profiles_of(enrolled), compensator(enrolled + site)
                     )
-                    surveyed = survey(model.encoder, enrolled + site)
+                    surveyed = impostor_statistics(model.encoder, enrolled + site)
                     names = np.array([own[0].speaker for own in enrolled])
                     for clip in fold.tests:
                         same_sex = np.flatnonzero([sexes[name] == clip.sex for name in names])
@@ -190,9 +191,9 @@ def main():
     # builtin was trained on EmoDB, so its scores there would flatter it.
     corpora = ["ravdess", "nemo"] + ["emodb"] * (model.name != "builtin")
     groups = gather_groups(model, args.shared, scoreboard, corpora)
-    fixed = FIXED + NEURAL_FIXED * (model.family == "campplus")
+    fixed = FIXED + NEURAL_FIXED * (model.card.kind == "campplus")
     fitted = fit(prior_for(model), groups, fixed)
-    print(f'"{model.family}": Prior({in_family_units(fitted, model)})')
+    print(f'"{model.card.kind}": Prior({in_family_units(fitted, model)})')
     if args.constants_only:
         return
     print(f"{'':52}{'fitted on all':>16}{'corpus left out':>18}")

@@ -1,6 +1,7 @@
-"""Write a store and one model of each kind, which every later version must open.
+"""Write a store, or one model of each kind, which every later version must open.
 
-    python tools/write_fixtures.py tests/data/format-1
+    python tools/write_fixtures.py tests/data/format-2 store
+    python tools/write_fixtures.py tests/data/format-2 models
 
 Run it once for each new format version, into a new folder. Never rewrite an old one.
 """
@@ -8,6 +9,7 @@ Run it once for each new format version, into a new folder. Never rewrite an old
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,17 +25,15 @@ def coarse(signal):
     return np.round(signal[:32_000] * 2048) / 2048
 
 
-def main(folder):
-    folder.mkdir()
-    os.chdir(folder)
+def models():
     people = [
-        spoken(voice, text, lambda x, f=factor: faster(x, f), speaker=f"{voice} {factor}")
+        spoken(voice, text, None, lambda x, f=factor: faster(x, f), speaker=f"{voice} {factor}")
         for voice in SEXES
         for factor in (0.85, 1, 1.2)
         for text in TEXTS
     ]
     efforts = [
-        spoken(voice, text, lambda x, f=factor: faster(x, f), effort=effort)
+        spoken(voice, text, effort, lambda x, f=factor: faster(x, f))
         for voice in SEXES
         for text in TEXTS
         for effort, factor in (("normal", 1), ("shouted", 1.25))
@@ -44,20 +44,25 @@ def main(folder):
     stentor.train_ivector(people, "ivector.safetensors", settings=small)
     stentor.train_classifier(efforts, "classifier.safetensors", components=2)
     stentor.train_mapping(efforts, "mapping.safetensors", rates=[8_000], components=1)
+    Path("expected.json").write_text(json.dumps(readings(Path()), indent=1) + "\n")
+
+
+def store():
     enrolled = [
-        spoken("john", "bees", coarse),
-        spoken("john", "ferry", coarse, effort="shouted"),
-        spoken("ljspeech", "bees", coarse, speaker="Zoë", effort="normal"),
+        spoken("john", "bees", None, coarse),
+        spoken("john", "ferry", "shouted", coarse),
+        spoken("ljspeech", "bees", "normal", coarse, speaker="Zoë"),
     ]
     site = [
-        spoken(voice, text, lambda x: coarse(faster(x, 1.2)), session=text)
+        replace(spoken(voice, text, None, lambda x: coarse(faster(x, 1.2))), session=text)
         for voice in SEXES
         for text in TEXTS[:2]
     ]
     stentor.enroll_corpus(enrolled, store="voices.db", model="builtin")
     stentor.calibrate(site, store="voices.db")
-    Path("expected.json").write_text(json.dumps(readings(Path()), indent=1) + "\n")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    Path(sys.argv[1]).mkdir(exist_ok=True)
+    os.chdir(sys.argv[1])
+    {"store": store, "models": models}[sys.argv[2]]()

@@ -57,12 +57,12 @@ from .recognition.embedding import embed as embed
 from .recognition.enrolment import Enrolment as Enrolment
 from .recognition.enrolment import enroll as enroll
 from .recognition.enrolment import enroll_corpus as enroll_corpus
+from .recognition.gallery import Candidate as Candidate
+from .recognition.gallery import Identification as Identification
 from .recognition.identification import Recognizer as Recognizer
 from .recognition.identification import identify as identify
 from .recognition.identification import verify as verify
 from .recognition.migration import migrate as migrate
-from .recognition.results import Candidate as Candidate
-from .recognition.results import Identification as Identification
 from .recognition.site_calibration import calibrate as calibrate
 from .recognition.site_calibration import uncalibrate as uncalibrate
 from .recognition.speakers import list_speakers as list_speakers

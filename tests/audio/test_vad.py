@@ -10,7 +10,7 @@ from stentor.audio.pieces import cut_points, pieces_at
 from stentor.audio.speech import MAX_SPEECH_SECONDS, load_speech, prepare
 from stentor.audio.stream import resample
 from stentor.base.arrays import quantile
-from support import RATE, samples
+from support import RATE, embedding, samples
 
 TIME = np.arange(4 * RATE) / RATE
 NOISE = np.random.default_rng(0).normal(size=len(TIME))
@@ -21,8 +21,8 @@ def speech_of(signal):
 
 
 def likeness(builtin, changed):
-    original = builtin.encoder.embed(speech_of(samples("ljspeech", "smoke")))
-    return original @ builtin.encoder.embed(speech_of(changed))
+    original = embedding(builtin.encoder, speech_of(samples("ljspeech", "smoke")))
+    return original @ embedding(builtin.encoder, speech_of(changed))
 
 
 def sine(hz):

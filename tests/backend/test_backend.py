@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 
 from planted import MODEL, World
 from stentor import StentorError
-from stentor.backend.calibration import Bounds, Correction
+from stentor.backend.calibration import Bounds, Correction, Prior
 from stentor.backend.decision import Rule
 from stentor.backend.holdout import SiteTrials, hold_out, takes_of
-from stentor.backend.matching import Matches, compensator
-from stentor.backend.priors import PRIORS
 from stentor.backend.profiles import profiles_of
-from stentor.backend.scorer import Backend, Scorer, Site
+from stentor.backend.scoring import Backend, Matches, Scorer, Site, compensator
 from stentor.backend.site import cross_validated, fit_correction
 from stentor.backend.voiceprint import Condition
 from stentor.base.arrays import unit
+from stentor.encoders.cards import cards
 from stentor.stats.metrics import measure, rank
 
+PRIORS = {kind: Prior(**card.calibration) for kind, card in cards().items()}
 BOTH = (0, 0, 0, 1, 1, 1)
 
 
@@ -42,7 +42,7 @@ def test_the_planted_centre_and_shift_are_found():
     learned = compensator(world.people(range(150), BOTH))(Condition.CLEAN)
     assert unit(learned.centre) @ unit(world.centre) > 0.95
     assert unit(learned.shift.vector) @ unit(world.shift) > 0.9
-    levels = [learned.shift.level(world.say("new", level).views[0], 0.5) for level in (0, 1)]
+    levels = [learned.shift.level(world.say("new", level).embedding, 0.5) for level in (0, 1)]
     assert levels == pytest.approx([0, 1], abs=0.3)
 
 
@@ -62,10 +62,10 @@ def test_one_persons_shouting_teaches_the_store_about_the_others():
 def test_the_blended_score_is_the_cosine_with_the_blended_profile(level):
     world = World(2)
     profiles = profiles_of(world.people("a", BOTH))
-    probe, (calm, loud) = world.say("a", level), unit(profiles.views[:, 0])
+    probe, (calm, loud) = world.say("a", level), unit(profiles.embeddings["clean"])
     (score,), _ = Scorer(Backend(MODEL), profiles).score(probe)
     assert score == pytest.approx(
-        probe.views[0] @ unit((1 - level) * calm + level * loud), abs=1e-4
+        probe.embedding @ unit((1 - level) * calm + level * loud), abs=1e-4
     )
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import kaldi_native_fbank as knf
 import numpy as np
@@ -18,12 +19,19 @@ from stentor.audio.spectrum import power_spectra
 from stentor.audio.speech import load_speech
 from stentor.base.arrays import unit
 from stentor.base.errors import RecordingError
-from stentor.encoders import campplus, neural
-from stentor.encoders.campplus.checkpoint import CHECKPOINT_NAME, state_dict
+from stentor.encoders import neural
+from stentor.encoders.campplus.checkpoint import state_dict
 from stentor.encoders.campplus.plain import plain_graph
+from stentor.encoders.registry import NAMED, install_model, load_model
 from stentor.encoders.session import Session
 from stentor.features.filterbank import log_mel, mel_matrix
 from support import RATE, TEXTS, clip, samples
+
+CHECKPOINT_NAME = NAMED["campplus"].download.file
+
+
+def embedding(encoder, features):
+    return encoder.embed([features])[0]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +40,7 @@ def folder(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STENTOR_HOME", str(folder))
-        campplus.install(shared / "encoder" / CHECKPOINT_NAME)
+        install_model("campplus", source=shared / "encoder" / CHECKPOINT_NAME)
     return folder
 
 
@@ -40,7 +48,7 @@ def folder(shared, tmp_path_factory):
 def encoder(folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STENTOR_HOME", str(folder))
-        return campplus.load()
+        return load_model("campplus").encoder
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +68,7 @@ def talk(frames):
 
 def in_new_process(folder, code):
     environment = {**os.environ, "STENTOR_HOME": str(folder)}
-    line = [sys.executable, "-c", f"from stentor.encoders import campplus\n{code}"]
+    line = [sys.executable, "-c", f"from stentor import load_model\n{code}"]
     return subprocess.run(line, env=environment, capture_output=True, text=True, check=True).stdout
 
 
@@ -79,9 +87,7 @@ def test_whole_files_match_the_peer(shared, encoder, corpus):
     peer = np.load(shared / "speech" / corpus / "peer.npz")
     for path, expected in zip(peer["paths"][::40], peer["embeddings"][::40], strict=True):
         audio = decode(Recording(shared / "speech" / corpus / path))
-        assert (
-            encoder.embed_features(filterbank(audio.samples)) @ unit(np.float64(expected)) > 0.9999
-        )
+        assert embedding(encoder, filterbank(audio.samples)) @ unit(np.float64(expected)) > 0.9999
 
 
 @settings(max_examples=6)
@@ -92,14 +98,12 @@ def test_whole_files_match_the_peer(shared, encoder, corpus):
 @example(403)
 def test_the_fast_graph_equals_the_plain_one_at_any_length(encoder, plain, frames):
     features = talk(frames)
-    np.testing.assert_allclose(
-        encoder.embed_features(features), plain.embed_features(features), atol=2e-5
-    )
+    np.testing.assert_allclose(embedding(encoder, features), embedding(plain, features), atol=2e-5)
 
 
 def test_voiceprints_tell_voices_apart(encoder):
     john, again, other = (
-        encoder.embed(load_speech(Recording(clip(*key))))
+        embedding(encoder, encoder.features(load_speech(Recording(clip(*key)))))
         for key in [("john", "bees"), ("john", "ferry"), ("ljspeech", "bees")]
     )
     assert (john.shape, john.dtype) == ((encoder.size,), np.float32)
@@ -109,20 +113,21 @@ def test_voiceprints_tell_voices_apart(encoder):
 
 def test_results_depend_on_neither_threads_nor_order(encoder):
     batch = [talk(frames) for frames in (60, 333, 128, 90, 251, 77)]
-    alone = [encoder.embed_features(features) for features in batch]
+    alone = [embedding(encoder, features) for features in batch]
+    np.testing.assert_array_equal(encoder.embed(batch), alone)
     fresh = pickle.loads(pickle.dumps(encoder))  # and the `home` fixture holds no model
     with ThreadPoolExecutor(4) as pool:
         assert len({id(opened) for opened in pool.map(Session.open, [fresh.session] * 4)}) == 1
         np.testing.assert_array_equal(
-            list(pool.map(fresh.embed_features, batch[::-1])), alone[::-1]
+            list(pool.map(partial(embedding, fresh), batch[::-1])), alone[::-1]
         )
 
 
 def test_long_speech_is_the_mean_of_equal_pieces(encoder, monkeypatch):
     features = talk(450)
-    expected = unit(sum(map(encoder.embed_features, np.split(features, 3))))
-    monkeypatch.setattr(neural, "PIECE_FRAMES", 200)
-    np.testing.assert_allclose(encoder.embed_features(features), expected, atol=1e-6)
+    expected = unit(encoder.embed(np.split(features, 3)).sum(axis=0))
+    monkeypatch.setattr(neural, "CHUNK_FRAMES", 200)
+    np.testing.assert_allclose(embedding(encoder, features), expected, atol=1e-6)
 
 
 def test_memory_is_flat_over_lengths_and_bounded_for_long_speech(folder):
@@ -130,10 +135,10 @@ def test_memory_is_flat_over_lengths_and_bounded_for_long_speech(folder):
         folder,
         """
 import numpy as np, psutil
-encoder, rng = campplus.load(), np.random.default_rng(0)
+encoder, rng = load_model("campplus").encoder, np.random.default_rng(0)
 for lengths in [range(100, 10, -9), range(11, 100), [9_000]]:
     for frames in lengths:
-        encoder.embed_features(rng.normal(size=(frames, 80)))
+        encoder.embed([rng.normal(size=(frames, 80))])
     print(psutil.Process().memory_info().rss / 1e6)
 """,
     )
@@ -146,7 +151,7 @@ def test_loading_needs_no_builder_and_turns_telemetry_off(folder, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     code = """
 import os, sys
-campplus.load().session.open()
+load_model("campplus").encoder.session.open()
 print({"onnx", "pooch"} & set(sys.modules), os.environ["ORT_DISABLE_TELEMETRY"])
 """
     assert in_new_process(folder, code) == "set() 1\n"
@@ -157,7 +162,7 @@ print({"onnx", "pooch"} & set(sys.modules), os.environ["ORT_DISABLE_TELEMETRY"])
 )
 def test_unusable_features_are_refused(encoder, features, cause):
     with pytest.raises(RecordingError, match=cause):
-        encoder.embed_features(features)
+        embedding(encoder, features)
 
 
 def test_a_checkpoint_cannot_run_code(tmp_path):

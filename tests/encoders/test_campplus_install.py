@@ -2,6 +2,7 @@ import errno
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -10,11 +11,12 @@ import pytest
 
 from stentor import StentorError
 from stentor.base.progress import tracker
-from stentor.encoders import campplus
-from stentor.encoders.campplus import download, fast
-from stentor.encoders.campplus.checkpoint import CHECKPOINT_NAME
+from stentor.encoders.campplus import fast
 from stentor.encoders.campplus.installation import GRAPH_NAME
+from stentor.encoders.registry import NAMED, install_model, list_models, load_model
 
+CARD = NAMED["campplus"]
+CHECKPOINT_NAME = CARD.download.file
 FEATURES = np.random.default_rng(0).normal(size=(60, 80))
 SPOILED = {
     "cut": lambda content: content[:-1000],
@@ -50,11 +52,20 @@ def hub(monkeypatch, tmp_path):
     server.scratch.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(server.scratch))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "CHECKPOINT_URL", f"http://127.0.0.1:{server.server_port}/a.pt")
+    download = replace(CARD.download, url=f"http://127.0.0.1:{server.server_port}/a.pt")
+    monkeypatch.setitem(NAMED, "campplus", replace(CARD, download=download))
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield server
     server.shutdown()
     server.server_close()
+
+
+def install(source=None):
+    return install_model("campplus", source=source)
+
+
+def embedding():
+    return load_model("campplus").encoder.embed([FEATURES])[0]
 
 
 def files(*folders):
@@ -65,13 +76,13 @@ def test_a_download_shows_progress_and_happens_once(source, hub, home):
     hub.content, shown = source.read_bytes(), []
     token = tracker.set(lambda items, label, total: (shown.append(total) for _ in items))
     try:
-        campplus.install()
+        install()
     finally:
         tracker.reset(token)
     assert len(shown) == shown[0] > 10
-    campplus.install()
+    install()
     assert (hub.requests, files(home, hub.scratch)) == (1, [CHECKPOINT_NAME, GRAPH_NAME])
-    assert campplus.load().embed_features(FEATURES).shape == (192,)
+    assert embedding().shape == (192,)
 
 
 @pytest.mark.parametrize("spoil", SPOILED.values(), ids=SPOILED)
@@ -80,30 +91,33 @@ def test_a_spoiled_checkpoint_leaves_nothing(source, hub, home, tmp_path, spoil)
     (tmp_path / "a.pt").write_bytes(hub.content)
     for origin in (None, tmp_path / "a.pt"):
         with pytest.raises(StentorError, match="cut off or altered"):
-            campplus.install(origin)
+            install(origin)
     assert not [*home.iterdir(), *hub.scratch.iterdir()]
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"", "HTTP 404"), (b"the start", "--from FILE")])
+@pytest.mark.parametrize(("content", "cause"), [(b"", "HTTP 404"), (b"the start", "`source=`")])
 def test_a_failed_download_leaves_nothing(hub, home, content, cause):
     hub.content, hub.withheld = content, 10 * len(content)
     with pytest.raises(StentorError, match=cause):
-        campplus.install()
+        install()
     assert not [*home.iterdir(), *hub.scratch.iterdir()]
 
 
 def test_what_is_missing_is_named(tmp_path):
-    assert not campplus.is_installed()
+    assert [(m.name, m.installed) for m in list_models()] == [
+        ("campplus", False),
+        ("builtin", True),
+    ]
     with pytest.raises(StentorError, match="stentor models install campplus"):
-        campplus.load()
+        load_model("campplus")
     with pytest.raises(StentorError, match=r"cannot read .*nowhere\.pt"):
-        campplus.install(tmp_path / "nowhere.pt")
+        install(tmp_path / "nowhere.pt")
 
 
 def test_a_wrong_graph_fails_its_self_check(source, home, monkeypatch):
     monkeypatch.setattr(fast, "STRETCH", 99)
     with pytest.raises(StentorError, match="self-check"):
-        campplus.install(source)
+        install(source)
     assert not files(home)
 
 
@@ -117,28 +131,28 @@ def test_a_full_disk_leaves_nothing(source, home, monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", fill)
     with pytest.raises(StentorError, match="No space left"):
-        campplus.install(source)
+        install(source)
     assert not files(home)
 
 
 def test_two_installations_at_once(source, home):
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(campplus.install, [source, source]))
+        list(pool.map(install, [source, source]))
     assert files(home) == [CHECKPOINT_NAME, GRAPH_NAME]
-    assert campplus.load().embed_features(FEATURES).shape == (192,)
+    assert embedding().shape == (192,)
 
 
 def test_an_older_or_damaged_graph_is_rebuilt_from_the_checkpoint(source, hub, home, caplog):
-    graph = campplus.install(source) / GRAPH_NAME
-    expected = campplus.load().embed_features(FEATURES)
+    graph = install(source) / GRAPH_NAME
+    expected = embedding()
     graph.rename(graph.with_name("graph-0.onnx"))
-    np.testing.assert_array_equal(campplus.load().embed_features(FEATURES), expected)
+    np.testing.assert_array_equal(embedding(), expected)
     assert "to start faster" in caplog.text
     assert files(home) == [CHECKPOINT_NAME, "graph-0.onnx"]  # loading wrote nothing
 
     graph.write_bytes(graph.with_name("graph-0.onnx").read_bytes()[:-5000])
     with pytest.raises(StentorError, match="to repair it"):
-        campplus.load().embed_features(FEATURES)
-    campplus.install()
-    np.testing.assert_array_equal(campplus.load().embed_features(FEATURES), expected)
+        embedding()
+    install()
+    np.testing.assert_array_equal(embedding(), expected)
     assert (hub.requests, files(home)) == (0, [CHECKPOINT_NAME, GRAPH_NAME])

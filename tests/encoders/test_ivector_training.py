@@ -15,7 +15,7 @@ from stentor.base.modelfile import open_model_file
 from stentor.encoders.ivector import KIND, PRESETS, IVector, IVectorSettings
 from stentor.encoders.training import ivector
 from stentor.encoders.training.ivector import fit_ivector
-from support import RATE, SEXES, TEXTS, clip, samples
+from support import RATE, SEXES, TEXTS, clip, embedding, samples
 
 CORPUS = [Recording(clip(v, t), speaker=v, sex=sex) for v, sex in SEXES.items() for t in TEXTS[:3]]
 SHORT = IVectorSettings(segment_seconds=1.0)
@@ -27,7 +27,9 @@ def encoder():
 
 
 def voiceprints(encoder, text):
-    return np.array([encoder.embed(load_speech(Recording(clip(voice, text)))) for voice in SEXES])
+    return np.array(
+        [embedding(encoder, load_speech(Recording(clip(voice, text)))) for voice in SEXES]
+    )
 
 
 def assert_recognises(encoder):
@@ -66,7 +68,7 @@ def test_telephone_copies_teach_the_model_that_channel(encoder):
     calls = [through_telephone(load_speech(Recording(clip(voice, "smoke")))) for voice in SEXES]
 
     def agreement(model):
-        return np.sum(voiceprints(model, "smoke") * [model.embed(call) for call in calls]) / 3
+        return np.sum(voiceprints(model, "smoke") * [embedding(model, call) for call in calls]) / 3
 
     assert agreement(taught) > max(agreement(encoder), 0.8)
 
@@ -80,7 +82,7 @@ def test_the_number_of_workers_changes_nothing(encoder):
 def test_a_voiceprint_is_of_unit_length_and_free_of_gain(encoder):
     speech = samples("cori", "smoke")
     loud, soft = (
-        encoder.embed(load_speech(Recording(Samples(speech * g, RATE)))) for g in (1, 1e-3)
+        embedding(encoder, load_speech(Recording(Samples(speech * g, RATE)))) for g in (1, 1e-3)
     )
     assert loud.dtype == np.float32 and np.linalg.norm(loud) == pytest.approx(1)
     assert loud == pytest.approx(soft, abs=1e-3)

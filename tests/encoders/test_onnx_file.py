@@ -9,48 +9,22 @@ import pytest
 import sherpa_onnx
 from hypothesis import given
 from hypothesis import strategies as st
-from onnx import helper, numpy_helper
+from onnx import helper
 
+from planted import MATRIX, SHERPA
+from planted import small_onnx_encoder as encoder
 from stentor import Recording, StentorError
 from stentor.audio.speech import load_speech
 from stentor.base.arrays import unit
-from stentor.encoders.campplus.checkpoint import CHECKPOINT_NAME, state_dict
+from stentor.encoders.campplus.checkpoint import state_dict
 from stentor.encoders.campplus.plain import plain_graph
 from stentor.encoders.onnx_file import load_onnx
 from support import RATE, clip
-
-MATRIX = np.random.default_rng(0).normal(size=(80, 16)).astype(np.float32)
-SHERPA = {
-    "framework": "wespeaker",
-    "language": "English",
-    "sample_rate": "16000",
-    "output_dim": "16",
-    "normalize_samples": "0",
-}
 
 
 @cache
 def speech():
     return load_speech(Recording(clip("john", "bees")))
-
-
-def encoder(metadata=None, *, takes="feats", bands=80, pooled=True):
-    """A small model: the mean over time of the ReLU of a projection."""
-    nodes = [
-        helper.make_node("MatMul", [takes, "matrix"], ["projected"]),
-        helper.make_node("Relu", ["projected"], ["frames" if pooled else "embs"]),
-        *[helper.make_node("ReduceMean", ["frames"], ["embs"], axes=[1], keepdims=0)] * pooled,
-    ]
-    graph = helper.make_graph(
-        nodes,
-        "encoder",
-        [helper.make_tensor_value_info(takes, onnx.TensorProto.FLOAT, ["B", "T", bands])],
-        [helper.make_tensor_value_info("embs", onnx.TensorProto.FLOAT, None)],
-        [numpy_helper.from_array(MATRIX, "matrix")],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)], ir_version=7)
-    helper.set_model_props(model, metadata or {})
-    return model
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +36,10 @@ def saved(tmp_path_factory):
         return path
 
     return save
+
+
+def embedding(loaded):
+    return loaded.embed([loaded.features(speech())])[0]
 
 
 def sherpas_embedding(path):
@@ -79,15 +57,20 @@ def sherpas_embedding(path):
 def test_each_recipe_matches_sherpa_onnx(saved, framework, normalize_samples, mean):
     stated = {"framework": framework, "normalize_samples": normalize_samples, **mean}
     path = saved(encoder(SHERPA | stated))
-    np.testing.assert_allclose(load_onnx(path).embed(speech()), sherpas_embedding(path), atol=5e-5)
+    loaded, former = load_onnx(path)
+    assert (former is None) == (framework == "3d-speaker")
+    np.testing.assert_allclose(embedding(former or loaded), sherpas_embedding(path), atol=5e-5)
 
 
 def test_a_real_network_matches_sherpa_onnx(shared, saved):
-    path = saved(plain_graph(state_dict((shared / "encoder" / CHECKPOINT_NAME).read_bytes())))
-    assert load_onnx(path).embed(speech()) @ sherpas_embedding(path) > 0.99999
+    path = saved(
+        plain_graph(state_dict((shared / "encoder" / "campplus_cn_en_common.pt").read_bytes()))
+    )
+    assert embedding(load_onnx(path)[0]) @ sherpas_embedding(path) > 0.99999
 
 
-def test_wespeakers_own_files_get_its_filterbank(saved):
+@pytest.mark.parametrize("metadata", [None, SHERPA])
+def test_wespeakers_networks_get_its_filterbank(saved, metadata):
     options = knf.FbankOptions()
     options.frame_opts.dither, options.frame_opts.window_type = 0, "hamming"
     options.mel_opts.num_bins = 80
@@ -95,9 +78,9 @@ def test_wespeakers_own_files_get_its_filterbank(saved):
     kaldi.accept_waveform(RATE, (speech().samples * 32768).tolist())
     features = np.array([kaldi.get_frame(index) for index in range(kaldi.num_frames_ready)])
     expected = unit(np.maximum((features - features.mean(axis=0)) @ MATRIX, 0).mean(axis=0))
-    loaded = pickle.loads(pickle.dumps(load_onnx(saved(encoder()))))
+    loaded = pickle.loads(pickle.dumps(load_onnx(saved(encoder(metadata)))[0]))
     assert loaded.size == 16
-    np.testing.assert_allclose(loaded.embed(speech()), expected, atol=5e-5)
+    np.testing.assert_allclose(embedding(loaded), expected, atol=5e-5)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +136,7 @@ def test_a_damaged_file_loads_or_is_refused(saved, place, damage):
     start = place % len(content)  # at either end, since the middle is only weights
     content[start : start + len(damage)] = damage
     with suppress(StentorError):
-        assert load_onnx(saved(bytes(content))).size == 16
+        assert load_onnx(saved(bytes(content)))[0].size == 16
 
 
 def test_a_missing_device_is_never_a_run_on_the_cpu(saved, monkeypatch):

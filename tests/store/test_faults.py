@@ -9,31 +9,9 @@ from contextlib import closing
 import pytest
 
 import stentor
-from support import SEXES, clip, crowd, faster, finished, process, samples, save
+from support import SABOTAGE, SEXES, clip, crowd, faster, finished, process, samples, save
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
-
-# Counts the statements that change the store, and signals its own process at one of them. The
-# tiny cache makes SQLite write into the file itself before the commit.
-SABOTAGE = """
-import atexit, os, sqlite3
-count = 0
-class Watched(sqlite3.Connection):
-    def execute(self, statement, *values):
-        global count
-        if statement.startswith("BEGIN"):
-            super().execute("PRAGMA cache_size = 1")
-        if statement.startswith(("INSERT", "UPDATE", "DELETE", "REPLACE")) or (
-            statement == "COMMIT" and self.total_changes
-        ):
-            count += 1
-            if count == {at}:
-                os.kill(os.getpid(), {signal})
-        return super().execute(statement, *values)
-connect = sqlite3.connect
-sqlite3.connect = lambda *a, **k: connect(*a, **k, factory=Watched)
-atexit.register(lambda: print("statements", count))
-"""
 
 
 def content(path):

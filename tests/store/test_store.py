@@ -12,6 +12,8 @@ import pytest
 
 import stentor
 from stentor import StentorError
+from stentor.store import connection, schema
+from stentor.store.store import open_store, revision_of
 from support import KNOWN, QUESTIONED, RATE, clip, finished, samples, save, spoken
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
@@ -187,15 +189,54 @@ def test_removal_erases_a_person_from_the_file_and_from_what_was_learned(store, 
     theirs = "SELECT id FROM speakers WHERE name IN ('Wilhelmina', 'alias-of-w')"
     blobs = query(
         store,
-        f"""SELECT views FROM recordings WHERE speaker IN ({theirs})
-        UNION SELECT views FROM averages WHERE speaker IN ({theirs})
+        f"""SELECT embeddings FROM recordings WHERE speaker IN ({theirs})
+        UNION SELECT embeddings FROM averages WHERE speaker IN ({theirs})
         UNION SELECT flac FROM audio JOIN recordings ON id = recording
         WHERE speaker IN ({theirs})""",
     )
     traces = [b"wilhelmina", b"Wilhelmina", b"alias-of-w", b"cori/bees"]
-    traces += [blob[start : start + 24] for (blob,) in blobs for start in (9_000, 15_000)]
+    traces += [
+        blob[start : start + 24] for (blob,) in blobs for start in range(9_000, 16_000, 1_000)
+    ]
     assert sum(trace in store.read_bytes() for trace in traces) > 0.8 * len(traces)
     stentor.remove_speaker("Wilhelmina", store=store)
     assert list(store.parent.iterdir()) == [store]
     assert [trace for trace in traces if trace in store.read_bytes()] == []
     assert stentor.identify(QUESTIONED, store=store) == stentor.identify(QUESTIONED, store=twin)
+
+
+def test_an_open_recognizer_follows_the_store(store, ubm):
+    recognizer, asked = stentor.Recognizer(store), clip("cori", "smoke")
+
+    def best():
+        return next(recognizer.identify(asked)).candidates[0].speaker
+
+    assert best() != "cori"
+    stentor.enroll("cori", [clip("cori", "bees"), clip("cori", "ferry")], store=store)
+    assert best() == "cori"
+    stentor.migrate(ubm, store=store)
+    stentor.rename_speaker("cori", "Cori B", store=store)
+    assert best() == "Cori B"
+    stentor.remove_speaker("Cori B", store=store)
+    assert best() != "Cori B"
+
+
+def test_a_long_write_does_not_hold_readers_up(store, monkeypatch):
+    monkeypatch.setattr(connection, "PATIENCE_SECONDS", 0)
+    before = revision_of(store).number
+    with open_store(store, "write") as writing:
+        writing.put("large", "x" * 20_000_000)  # far more than SQLite's cache
+        assert len(stentor.list_speakers(store=store)) == 2
+        assert revision_of(store).number == before
+    assert revision_of(store).number == before + 1
+
+
+def test_embeddings_are_found_by_name_whichever_others_are_there():
+    first, second = np.eye(2, 4, dtype=np.float32)
+    rows = [
+        ("ana", 0.0, 1.0, 0, *schema.pack({"clean": first})),
+        ("ben", 0.0, 1.0, 0, *schema.pack({"via:radio": first, "clean": second, "a": first})),
+    ]
+    _, profiles = schema.profiles_from(rows)
+    np.testing.assert_array_equal(profiles.embeddings["clean"], [first, second])
+    np.testing.assert_array_equal(profiles.embeddings["via:radio"], [0 * first, first])

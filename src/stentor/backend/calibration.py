@@ -2,26 +2,56 @@
 
 A score means less, and a lower one is to be expected, when the two sides differ in effort, are
 short, or came over a bad channel. One number, the trial's strength, carries all of that. The
-ratio starts from a model's `Prior`, is widened by what a `Survey` of the store shows, takes a
+ratio starts from a model's `Prior`, is widened by the store's impostor score statistics, takes a
 site's `Correction`, and is finally held within `Bounds`.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from typing import Self
 
 import numpy as np
 
 from stentor.backend.compensation import CENTRE_SPEAKERS, MIN_SPEAKERS
-from stentor.backend.impostors import Survey
-from stentor.backend.matching import Matches
-from stentor.base.arrays import Floats
+from stentor.backend.impostor_statistics import ImpostorStatistics
+from stentor.base.arrays import Flags, Floats, Ints
+from stentor.encoders.registry import Model
 
 # Past these log ratios (in nats), further evidence counts only logarithmically. Voices change
 # from day to day more than any corpus here shows, and far more often than two people's coincide.
 # A weak trial gets a still lower allowance, so that a mismatch cannot rule a speaker out.
 TAIL_AGAINST, TAIL_FOR = 4.0, 20.0
 UNDECIDED_SHARE, UNDECIDED_SLOPE = 0.4, 0.25
-SURVEY_PAIRS = 10  # this many pairs of speakers earn the survey half its say
+SURVEY_PAIRS = 10  # this many pairs of speakers earn the impostors half its say
 MIN_SLOPE_FACTOR = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Trials, as arrays of one length.
+
+    `gap` is the effort that the speaker's recordings do not cover, and `loudness` the effort
+    that they do. `shortness` grows as either side's speech gets shorter. The
+    `SEVERITY` of the condition in which the two meet is `shared` if both were recorded in it,
+    which makes any two voices more alike, and `degraded` if only one was.
+    """
+
+    score: Floats
+    gap: Floats
+    loudness: Floats
+    shortness: Floats
+    degraded: Floats
+    shared: Floats
+
+    def __getitem__(self, chosen: Flags | Ints) -> "Matches":
+        return Matches(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    @classmethod
+    def join(cls, parts: Iterable[Self]) -> Self:
+        columns = zip(
+            *([getattr(part, f.name) for f in fields(cls)] for part in parts), strict=True
+        )
+        return cls(*map(np.concatenate, columns))
 
 
 @dataclass(frozen=True)
@@ -91,10 +121,16 @@ class Prior:
         scaled = {name: getattr(self, name) * unit for name in lengths}
         return replace(self, slope=self.slope / unit, floor=mean + self.floor * unit, **scaled)
 
-    def widening(self, survey: Survey) -> float:
+    def widening(self, impostors: ImpostorStatistics) -> float:
         """How much more alike this store's speakers can be than the prior allows for."""
-        trust = survey.pairs / (survey.pairs + SURVEY_PAIRS)
-        return float(np.sqrt(1 + trust * max((survey.spread / self.spread) ** 2 - 1, 0)))
+        trust = impostors.pairs / (impostors.pairs + SURVEY_PAIRS)
+        return float(np.sqrt(1 + trust * max((impostors.spread / self.spread) ** 2 - 1, 0)))
+
+
+def prior_for(model: Model) -> Prior:
+    """The constants on a model's card, brought to the scale of a trained model's scores."""
+    prior = Prior(**model.card.calibration)
+    return prior.rescaled(model.scale.get("mean", 0), model.scale.get("spread", 1))
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
-"""Removing from voiceprints what says nothing of who is speaking.
+"""Nuisance compensation: centring, the effort shift, and nuisance attribute projection (NAP).
 
 Three things are learned from the speakers that a store knows: their centre, which holds the
 language and the room; the shift from calm to loud speech; and the directions in which
 recordings vary the most. Each is trusted in step with the amount of data behind it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from stentor.backend.profiles import Profiles, is_female
+from stentor.backend.profiles import Profiles, is_female, profiles_of
 from stentor.backend.voiceprint import Condition, Known
 from stentor.base.arrays import TINY, Flags, Floats, unit
 
@@ -20,7 +20,7 @@ CENTRE_SPEAKERS = 2  # n speakers earn n / (n + 2) of their mean
 WITHIN_SHARE, WITHIN_RECORDINGS = 0.12, 50
 BETWEEN_SHARE, BETWEEN_SPEAKERS = 0.3, 200
 SEX_SHIFT_SHARE = 0.1
-DAMPED_DIRECTIONS = 96
+NAP_RANK = 96
 MIN_LEVEL_STEP = 0.3  # between a speaker's two averages, for them to show the shift
 
 
@@ -44,12 +44,12 @@ class Shift:
 
 @dataclass(frozen=True, eq=False)
 class Compensation:
-    """`directions` (rank, size) are orthonormal, and `damping` says how much of each to remove."""
+    """The NAP is soft: `removed` says how much goes of each orthonormal row of `directions`."""
 
     centre: Floats
     shift: Shift | None
     directions: Floats
-    damping: Floats
+    removed: Floats
 
     def apply(self, vectors: Floats, levels: Floats) -> Floats:
         """Return compensated unit vectors, given rows of voiceprints and their efforts."""
@@ -59,18 +59,36 @@ class Compensation:
         if self.shift:
             loud = levels > 0
             centred[loud] -= levels[loud, None] * self.shift.vector
-        centred -= (centred @ self.directions.T * self.damping) @ self.directions
+        centred -= (centred @ self.directions.T * self.removed) @ self.directions
         return unit(centred)
 
 
 NO_COMPENSATION = Compensation(np.empty(0), None, np.empty(0), np.empty(0))
 
 
+Compensator = Callable[[Condition], Compensation]
+
+
+def compensator(speakers: Sequence[Sequence[Known]]) -> Compensator:
+    """Learn from `speakers` for each condition, when a recording first needs it."""
+    if len(speakers) < MIN_SPEAKERS:
+        return lambda condition: NO_COMPENSATION
+    profiles = profiles_of(speakers)
+    learned: dict[Condition, Compensation] = {}
+
+    def compensation(condition: Condition) -> Compensation:
+        if condition not in learned:
+            learned[condition] = learn_compensation(speakers, profiles, condition)
+        return learned[condition]
+
+    return compensation
+
+
 def learn_compensation(
     speakers: Sequence[Sequence[Known]], profiles: Profiles, condition: Condition
 ) -> Compensation:
     """Learn from several speakers' voiceprints, and their `profiles`, in one condition."""
-    rows = profiles.views[:, condition]
+    rows = profiles.embeddings[condition.key]
     count, size = len(profiles), rows.shape[1]
     shift = _learn_shift(profiles, rows, np.ones(count, bool))
     calm = rows[profiles.calmest]
@@ -80,7 +98,7 @@ def learn_compensation(
 
     residuals = np.array(
         [
-            v.views[condition] - rows[last if v.effort.loud else first]
+            v.embeddings[condition.key] - rows[last if v.effort.loud else first]
             for own, first, last in zip(speakers, profiles.calmest, profiles.loudest, strict=True)
             for v in (item.voiceprint for item in own)
         ]
@@ -94,8 +112,8 @@ def learn_compensation(
         shifts = (_learn_shift(profiles, rows, sex) for sex in (female, ~female))
         nuisance += [np.sqrt(SEX_SHIFT_SHARE) * each.vector[None] for each in shifts if each]
     variances, directions = _leading_directions(np.vstack(nuisance, dtype=np.float32))
-    damping = 1 - (1 + size * variances) ** -0.5
-    return Compensation(centre.astype(np.float32), shift, directions, damping)
+    removed = 1 - (1 + size * variances) ** -0.5
+    return Compensation(centre.astype(np.float32), shift, directions, removed)
 
 
 def _learn_shift(profiles: Profiles, rows: Floats, among: Flags) -> Shift | None:
@@ -112,10 +130,10 @@ def _learn_shift(profiles: Profiles, rows: Floats, among: Flags) -> Shift | None
 
 def _leading_directions(rows: Floats) -> tuple[Floats, Floats]:
     """The largest eigenvalues of rowsᵀ·rows and their vectors, by subspace iteration."""
-    basis = rows[:: -(-len(rows) // (2 * DAMPED_DIRECTIONS))].T
+    basis = rows[:: -(-len(rows) // (2 * NAP_RANK))].T
     for _ in range(2):
         basis = np.linalg.qr(rows.T @ (rows @ basis)).Q
     projected = rows @ basis
     variances, rotation = np.linalg.eigh(projected.T @ projected)
-    leading = slice(-DAMPED_DIRECTIONS, None)
+    leading = slice(-NAP_RANK, None)
     return variances[leading].clip(0), np.ascontiguousarray((basis @ rotation[:, leading]).T)

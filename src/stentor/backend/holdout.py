@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stentor.backend.calibration import Correction
-from stentor.backend.matching import Matches
+from stentor.backend.calibration import Correction, Matches
 from stentor.backend.profiles import deal, is_female, profiles_of
-from stentor.backend.scorer import Backend, Scorer, Site, capped
+from stentor.backend.scoring import Backend, Scorer, Site, capped
 from stentor.backend.voiceprint import Known, Voiceprint
 from stentor.base.arrays import Flags, Floats, Ints
 from stentor.base.progress import track

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from stentor.backend.voiceprint import Condition, Known, Voiceprint
+from stentor.backend.voiceprint import Condition, Embeddings, Known, Voiceprint
 from stentor.base.arrays import Flags, Floats, Ints
 from stentor.effort.estimate import LOUD_LEVEL
 
@@ -18,9 +18,9 @@ OCCASION_SECONDS = 10.0
 
 @dataclass(frozen=True, eq=False)
 class Average:
-    """The mean of some voiceprints. `views` has shape (conditions, size)."""
+    """The mean of some voiceprints."""
 
-    views: Floats
+    embeddings: Embeddings
     level: float
     seconds: float
     condition: Condition
@@ -39,9 +39,13 @@ def _average(voiceprints: Sequence[Voiceprint]) -> Average:
     # Among loud recordings, a shout shows more of how someone shouts than a raised voice does.
     weights = seconds / (seconds + OCCASION_SECONDS) * levels.clip(LOUD_LEVEL, 1) ** 3
     weights /= weights.sum()
-    views = np.array([[v.views[condition] for condition in Condition] for v in voiceprints])
+    embeddings = {}
+    for name in {name for v in voiceprints for name in v.embeddings}:
+        has = np.array([name in v.embeddings for v in voiceprints])
+        vectors = [v.embeddings[name] for v in voiceprints if name in v.embeddings]
+        embeddings[name] = np.average(vectors, 0, weights[has]).astype(np.float32)
     return Average(
-        np.einsum("r,rcd->cd", weights, views).astype(np.float32),
+        embeddings,
         float(weights @ levels),
         float(seconds.sum()),
         min(v.condition for v in voiceprints),
@@ -52,11 +56,12 @@ def _average(voiceprints: Sequence[Voiceprint]) -> Average:
 class Profiles:
     """Many speakers' averages, a row each: speaker by speaker, calm before loud.
 
-    `views` has shape (rows, conditions, size), and `owner` gives each row's speaker from 0.
+    Each of `embeddings` has shape (rows, size), with zeros in a row that lacks it. `owner` gives
+    each row's speaker from 0.
     """
 
     owner: Ints
-    views: Floats
+    embeddings: Embeddings
     level: Floats
     seconds: Floats
     condition: Ints
@@ -64,9 +69,15 @@ class Profiles:
     @classmethod
     def of(cls, speakers: Iterable[Sequence[Voiceprint]]) -> Self:
         rows = [(i, row) for i, voiceprints in enumerate(speakers) for row in averages(voiceprints)]
+        embeddings: dict[str, Floats] = {}
+        for index, (_, row) in enumerate(rows):
+            for name, vector in row.embeddings.items():
+                if name not in embeddings:
+                    embeddings[name] = np.zeros((len(rows), len(vector)), np.float32)
+                embeddings[name][index] = vector
         return cls(
             np.array([owner for owner, _ in rows], int),
-            np.array([row.views for _, row in rows], np.float32),
+            embeddings,
             np.array([row.level for _, row in rows], np.float32),
             np.array([row.seconds for _, row in rows], np.float32),
             np.array([row.condition for _, row in rows], int),

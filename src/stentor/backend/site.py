@@ -12,10 +12,12 @@ SLOPE_DOUBT, OFFSET_DOUBT = 0.3, 1.5  # standard deviations of the correction's 
 
 
 def fit_correction(trials: SiteTrials, chosen: Flags | None = None) -> Correction:
-    """Logistic regression with a Gaussian prior at no correction, by Newton's method.
+    """Logistic regression with a Gaussian prior at no correction.
 
     The data weigh as much as their speakers, so three of them move little and hundreds decide.
     """
+    from scipy.optimize import minimize
+
     chosen = np.ones(len(trials.target), bool) if chosen is None else chosen
     target, start = trials.target[chosen], trials.uncorrected[chosen].astype(float)
     if target.all() or not target.any():
@@ -29,15 +31,13 @@ def fit_correction(trials: SiteTrials, chosen: Flags | None = None) -> Correctio
     worth = TRIALS_PER_SPEAKER * speakers**2 / (speakers + FEW_SPEAKERS)
     weight = worth * (kinds * share[target.astype(int)]).sum(axis=1)
     precision = np.repeat([SLOPE_DOUBT**-2, OFFSET_DOUBT**-2], kinds.shape[1])
-    fitted = np.zeros(len(precision))
-    for _ in range(100):
-        chance = sigmoid(start + terms @ fitted)
-        gradient = terms.T @ (weight * (target - chance)) - precision * fitted
-        curvature = (terms.T * (weight * chance * (1 - chance))) @ terms + np.diag(precision)
-        step = np.linalg.solve(curvature, gradient)
-        fitted += step / max(1, np.abs(step).max() / 0.25)  # short steps cannot overshoot
-        if np.abs(step).max() < 1e-7:
-            break
+
+    def cost(fitted: Floats) -> tuple[float, Floats]:
+        odds = start + terms @ fitted
+        loss = weight @ np.logaddexp(0, np.where(target, -odds, odds)) + precision @ fitted**2 / 2
+        return loss, terms.T @ (weight * (sigmoid(odds) - target)) + precision * fitted
+
+    fitted = minimize(cost, np.zeros(len(precision)), jac=True, method="BFGS").x
     slopes, offsets = fitted.reshape(2, -1).tolist()
     return Correction(tuple(slopes), tuple(offsets))
 

@@ -7,9 +7,10 @@ from stentor.base.errors import Refusal
 from stentor.base.wording import evidence
 from stentor.cli.options import Format
 from stentor.cli.output import Record, as_record, print_results
+from stentor.cli.terminal import as_flags
 
 if TYPE_CHECKING:
-    from stentor.recognition.results import Identification
+    from stentor.recognition.gallery import Identification
 
 MEANING = '"100 to 1 for ana" means that the voice fits ana 100 times better than someone else.'
 BASES = {
@@ -21,9 +22,9 @@ BASES = {
 
 
 def legend(notes: Iterable[str]) -> list[str]:
-    from stentor.recognition.results import NOTES
+    from stentor.recognition.gallery import NOTES
 
-    return [f"{note}: {NOTES[note]}." for note in sorted(set(notes)) if note in NOTES]
+    return [f"{note}: {as_flags(NOTES[note])}." for note in sorted(set(notes)) if note in NOTES]
 
 
 def print_identifications(

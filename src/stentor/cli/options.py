@@ -46,7 +46,7 @@ StoreOption = Annotated[
     Path | None, Option(metavar="DB", help="The store. Default: voices.db in STENTOR_HOME.")
 ]
 ModelOption = Annotated[
-    str | None, Option(metavar="M", help="campplus, builtin, or the path of a model file.")
+    str | None, Option(metavar="M", help="A name from `stentor models list`, or a model file.")
 ]
 OutputOption = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
 ChannelOption = Annotated[
@@ -119,7 +119,7 @@ def model_from(
 ) -> "ModelLike | None":
     """The model to pass on. A GPU needs it loaded here, from the store's choice if there is one."""
     from stentor.encoders.registry import load_model
-    from stentor.recognition.binding import model_for
+    from stentor.recognition.migration import model_for
     from stentor.store.connection import store_path
 
     if device is Device.cpu:
@@ -127,7 +127,7 @@ def model_from(
     return (
         load_model(model, device=device)
         if storeless
-        else model_for(store_path(store), model, device)
+        else model_for(store_path(store), model, device=device)
     )
 
 

@@ -13,7 +13,7 @@ import typer
 from stentor.base.errors import Refusal
 from stentor.base.tables import write_rows
 from stentor.cli.options import Format
-from stentor.cli.terminal import printable
+from stentor.cli.terminal import as_flags, printable
 
 T = TypeVar("T")
 Record = Mapping[str, Any]
@@ -56,7 +56,9 @@ def print_results(
             counts[isinstance(result, Refusal)] += 1
             if isinstance(result, Refusal):
                 result.report()
-            yield result
+                yield Refusal(result.file, as_flags(result.error))
+            else:
+                yield result
 
     if form is Format.jsonl:
         for result in counted():

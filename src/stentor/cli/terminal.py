@@ -1,6 +1,7 @@
 """Standard error: notes, refusals and progress."""
 
 import logging
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,14 @@ T = TypeVar("T")
 
 QUIET_SECONDS = 0.7  # work that is done sooner shows no bar
 LOG_EVERY_SECONDS = 15  # where standard error is a file or a pipe
+FLAGS = {"source": "--from"}  # where a flag is not named as its keyword is
+
+
+def as_flags(message: str) -> str:
+    """Spell the Python keywords that a library message names, such as `channel=`, as flags."""
+    return re.sub(
+        r"`([a-z_]+)=`", lambda word: FLAGS.get(word[1], "--" + word[1].replace("_", "-")), message
+    )
 
 
 def printable(text: str) -> str:
@@ -33,7 +42,7 @@ class Terminal(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self.saw_error |= record.levelno >= logging.ERROR
         prefix = "" if record.levelno >= logging.ERROR else "note: "
-        print(prefix + printable(record.getMessage()), file=sys.stderr)
+        print(prefix + printable(as_flags(record.getMessage())), file=sys.stderr)
 
     def track(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
         interactive = sys.stderr.isatty()

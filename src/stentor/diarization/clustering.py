@@ -1,10 +1,10 @@
-"""Grouping pieces into voices, without knowing whose they are or how many."""
+"""Agglomerative clustering of pieces into an unknown number of voices."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from stentor.backend.priors import prior_for
+from stentor.backend.calibration import prior_for
 from stentor.base.arrays import Floats, Ints
 from stentor.diarization.resegmentation import change_chances, smooth
 from stentor.diarization.segmentation import Piece
@@ -17,7 +17,7 @@ SHORTNESS = 4.48  # over the piece's seconds, for the trial whose even score par
 SHARPNESS = 0.5  # of the prior's slope, since a voice's pieces are not independent
 
 
-def group_voices(model: Model, pieces: Sequence[Piece]) -> Ints:
+def cluster(model: Model, pieces: Sequence[Piece]) -> Ints:
     """Number each piece's voice.
 
     Groups merge while the mean score between their pieces is that of one speaker. Each piece
@@ -45,7 +45,7 @@ def group_voices(model: Model, pieces: Sequence[Piece]) -> Ints:
 
 
 def _vectors(pieces: Sequence[Piece]) -> Floats:
-    return np.array([piece.voiceprint.views[piece.voiceprint.condition] for piece in pieces])
+    return np.array([piece.voiceprint.embedding for piece in pieces])
 
 
 def _merge(model: Model, sums: Floats, seconds: Floats, threshold: float) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stentor.backend.decision import Rule
-from stentor.backend.scorer import Scorer
+from stentor.backend.scoring import Scorer
 from stentor.backend.voiceprint import Condition, Voiceprint
 from stentor.base.arrays import Ints, unit
 from stentor.diarization.resegmentation import change_chances, smooth
@@ -47,12 +47,11 @@ def pooled(pieces: Sequence[Piece]) -> Voiceprint:
     parts = [piece.voiceprint for piece in pieces]
     seconds = np.array([part.seconds for part in parts], np.float32)
     condition = Condition(int(np.bincount([part.condition for part in parts], seconds).argmax()))
-    wanted = {condition}.union(*(part.views for part in parts))
-    views = {
-        view: unit(seconds @ np.array([p.views.get(view, p.views[p.condition]) for p in parts]))
-        for view in wanted
+    embeddings = {
+        name: unit(seconds @ np.array([p.embeddings.get(name, p.embedding) for p in parts]))
+        for name in {name for part in parts for name in part.embeddings}
     }
     level, hz = np.average(
         [(p.effort.level, p.effort.pitch_hz) for p in parts], 0, seconds
     ).tolist()
-    return Voiceprint(views, condition, float(seconds.sum()), Effort.detected(level, hz))
+    return Voiceprint(embeddings, condition, float(seconds.sum()), Effort.detected(level, hz))

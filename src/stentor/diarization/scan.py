@@ -1,4 +1,4 @@
-"""Scanning a long recording: listen once, group the voices, name them, and join the turns."""
+"""Scanning a long recording: segment it, cluster the pieces, name them, and join the turns."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
@@ -12,9 +12,9 @@ from stentor.base.arrays import Ints
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.reader import AudioLike, CorpusInput, gather
-from stentor.diarization.clustering import group_voices
+from stentor.diarization.clustering import cluster
 from stentor.diarization.naming import NOBODY, name_pieces, pooled
-from stentor.diarization.segmentation import Piece, listen
+from stentor.diarization.segmentation import Piece, segment
 from stentor.encoders.registry import ModelLike, load_model
 from stentor.recognition.gallery import Gallery, open_gallery
 from stentor.recognition.speakers import list_speakers
@@ -84,14 +84,14 @@ def scan(
     if named or (not anonymous and is_created(store_path(None)) and list_speakers()):
         gallery = open_gallery(store, known=known, among=among, model=model, executor=executor)
     loaded = gallery.scorer.backend.model if gallery else load_model(model)
-    meeting = gallery.extractor().meeting if gallery else ()
+    matched = gallery.extractor().matched if gallery else ()
     try:
-        windows = list(listen(recording, loaded.encoder, meeting, executor))
+        windows = list(segment(recording, loaded.encoder, matched, executor))
         if not (pieces := [piece for _, found in windows for piece in found]):
             raise RecordingError("no speech found")
     except RecordingError as error:
         raise RecordingError(f"{recording.name}: {error}") from error
-    voices = group_voices(loaded, pieces)
+    voices = cluster(loaded, pieces)
     names = np.full(len(pieces), NOBODY)
     if gallery:
         names = name_pieces(gallery.scorer, rule, pieces, voices)

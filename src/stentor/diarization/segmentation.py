@@ -11,13 +11,14 @@ from stentor.audio.decode import Audio, decode_windows
 from stentor.audio.pieces import cut_points, pieces_at
 from stentor.audio.speech import LEVEL_DB, Speech, prepare
 from stentor.audio.stream import open_audio
-from stentor.backend.voiceprint import Condition, Voiceprint, make_voiceprint
+from stentor.backend.voiceprint import Condition, Voiceprint
 from stentor.base.arrays import decibels
 from stentor.base.batch import map_ordered
 from stentor.base.errors import RecordingError
 from stentor.base.progress import note, track
 from stentor.corpus.recording import Recording
 from stentor.encoders.protocol import Encoder
+from stentor.recognition.extraction import embed_prepared, prepare_pieces
 
 WINDOW_SECONDS = 60
 RANGE_DB = 65  # one window can hold a shout and a murmur
@@ -34,17 +35,17 @@ class Piece:
     voiceprint: Voiceprint
 
 
-def listen(
+def segment(
     recording: Recording,
     encoder: Encoder,
-    meeting: Collection[Condition],
+    matched: Collection[Condition],
     executor: Executor | None = None,
 ) -> Iterator[tuple[float, list[Piece]]]:
     """Yield the time at which each window ends, and its pieces."""
     with open_audio(recording) as stream:
         minutes = stream.format.seconds and max(round(stream.format.seconds / WINDOW_SECONDS), 1)
     windows = _noting_damage(decode_windows(recording, seconds=WINDOW_SECONDS), recording.name)
-    results = map_ordered(partial(_pieces_of, encoder, meeting), windows, executor)
+    results = map_ordered(partial(_pieces_of, encoder, matched), windows, executor)
     return track(results, "Scanning, by the minute", int(minutes or 0) or None)
 
 
@@ -58,7 +59,7 @@ def _noting_damage(windows: Iterator[Audio], name: str) -> Iterator[Audio]:
 
 
 def _pieces_of(
-    encoder: Encoder, meeting: Collection[Condition], window: Audio
+    encoder: Encoder, matched: Collection[Condition], window: Audio
 ) -> tuple[float, list[Piece]]:
     end = window.start + window.seconds
     try:
@@ -70,13 +71,17 @@ def _pieces_of(
         "longest": encoder.piece_seconds,
         "pause": PAUSE_SECONDS,
     }
+    parts = pieces_at(speech, cut_points(speech, **lengths))
+    levelled = (_at_own_level(part) for part in parts if part.seconds >= MIN_SECONDS)
+    prepared = [prepare_pieces(encoder, part, matched=matched) for part in levelled]
+    # An unvoiced piece is far oftener a door than a word.
+    voiced = [each for each in prepared if "whisper" not in each.effort.notes]
+    if not voiced:
+        return end, []
     pieces = []
-    for part in pieces_at(speech, cut_points(speech, **lengths)):
-        if part.seconds >= MIN_SECONDS:
-            voiceprint = make_voiceprint(encoder, _at_own_level(part), meeting=meeting)
-            if "whisper" not in voiceprint.notes:  # unvoiced: far oftener a door than a word
-                first, last = (part.audio.start + part.spans[[0, -1], [0, 1]]).tolist()
-                pieces.append(Piece(round(first, 2), round(last, 2), voiceprint))
+    for each, (voiceprint, _) in zip(voiced, embed_prepared(encoder, voiced), strict=True):
+        first, last = (each.speech.audio.start + each.speech.spans[[0, -1], [0, 1]]).tolist()
+        pieces.append(Piece(round(first, 2), round(last, 2), voiceprint))
     return end, pieces
 
 

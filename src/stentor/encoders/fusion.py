@@ -1,5 +1,6 @@
-"""The two statistical encoders together, which err in different places. This is ``builtin``."""
+"""The two statistical encoders together: score-level fusion of GMM-UBM and i-vectors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -17,7 +18,7 @@ KIND = "fusion"
 
 @dataclass(frozen=True, eq=False)
 class Fusion(Encoder):
-    """A voiceprint joins the two encoders', so its cosine is a weighted mean of their cosines."""
+    """An embedding joins the two encoders', so its cosine is a weighted mean of their cosines."""
 
     gmm_ubm: GmmUbm
     ivector: IVector
@@ -27,9 +28,13 @@ class Fusion(Encoder):
     def size(self) -> int:
         return self.gmm_ubm.size + self.ivector.size
 
-    def embed(self, speech: Speech) -> Floats:
-        first = self.gmm_ubm.embed(speech) * (1 - self.ivector_share) ** 0.5
-        return np.concatenate([first, self.ivector.embed(speech) * self.ivector_share**0.5])
+    def features(self, speech: Speech) -> tuple[Floats, Floats]:
+        return self.gmm_ubm.features(speech), self.ivector.features(speech)
+
+    def embed(self, pieces: Sequence[tuple[Floats, Floats]]) -> Floats:
+        cepstra, lp_cepstra = zip(*pieces, strict=True)
+        first = self.gmm_ubm.embed(cepstra) * (1 - self.ivector_share) ** 0.5
+        return np.hstack([first, self.ivector.embed(lp_cepstra) * self.ivector_share**0.5])
 
     def to_file(self) -> ModelFile:
         parts = self.gmm_ubm.to_file(), self.ivector.to_file()

@@ -1,9 +1,10 @@
 """The GMM-UBM encoder: speakers are MAP adaptations of a universal background model.
 
-A voiceprint is the adapted model's mean supervector, scaled so that the distance between two
+An embedding is the adapted model's mean supervector, scaled so that the distance between two
 of them bounds the divergence between their mixtures (Campbell, Sturim and Reynolds 2006).
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Self
 
@@ -59,10 +60,13 @@ class GmmUbm(Encoder):
         prior = prior or self.ubm
         return prior.adapt(prior.statistics(frames), self.settings.relevance)
 
-    def embed(self, speech: Speech) -> Floats:
-        offsets = self.adapt(self.settings.features(speech)).means - self.ubm.means
+    def features(self, speech: Speech) -> Floats:
+        return self.settings.features(speech)
+
+    def embed(self, pieces: Sequence[Floats]) -> Floats:
+        offsets = np.array([self.adapt(frames).means for frames in pieces]) - self.ubm.means
         scaled = offsets * np.sqrt(self.ubm.weights[:, None] / self.ubm.variances)
-        return unit(scaled.ravel()).astype(np.float32)
+        return unit(scaled.reshape(len(pieces), -1)).astype(np.float32)
 
     def to_file(self) -> ModelFile:
         return ModelFile(KIND, {"engine": asdict(self.settings)}, self.ubm.to_arrays("ubm"))

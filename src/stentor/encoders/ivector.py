@@ -1,5 +1,6 @@
 """The i-vector encoder: the recogniser of Ramírez López and others (2017), section 3.1."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Self
 
@@ -104,8 +105,11 @@ class IVector(Encoder):
         ivector = self.variability.ivectors(centre(self.ubm, [statistics]))[0]
         return unit(ivector @ self.lda - self.mean).astype(np.float32)
 
-    def embed(self, speech: Speech) -> Floats:
-        return self.voiceprint(self.statistics(speech))
+    def features(self, speech: Speech) -> Floats:
+        return self.settings.features(speech)
+
+    def embed(self, pieces: Sequence[Floats]) -> Floats:
+        return np.array([self.voiceprint(self.ubm.statistics(frames)) for frames in pieces])
 
     def similarity(self, probes: Floats, profiles: Floats) -> Floats:
         """PLDA's natural-log likelihood ratios, after WCCN."""

@@ -1,6 +1,7 @@
-"""What the neural encoders share: a Kaldi filterbank goes in, and a voiceprint comes out."""
+"""What the neural encoders share: a Kaldi filterbank goes in, and an embedding comes out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -15,12 +16,12 @@ from stentor.encoders.session import Session
 from stentor.features.filterbank import log_mel, mel_matrix
 
 MIN_FRAMES = 10  # the encoders halve time up to three times, then take a deviation over it
-PIECE_FRAMES = 3_000  # longer speech is embedded in equal pieces, which bounds the memory
+CHUNK_FRAMES = 3_000  # a longer piece is embedded in equal chunks, which bounds the memory
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The filterbank that an encoder expects. The defaults are CAM++'s, and Kaldi's.
+    """The filterbank that an encoder expects. The defaults are Kaldi's.
 
     `scale` multiplies samples in [-1, 1]. Without `snip_edges`, frames are centred on their hops
     and the ends are mirrored.
@@ -57,20 +58,23 @@ class NeuralEncoder(Encoder):
     def size(self) -> int:
         return self.dimensions
 
-    def embed(self, speech: Speech) -> Floats:
-        return self.embed_features(self.recipe.log_mel(speech))
+    def features(self, speech: Speech) -> Floats:
+        return self.recipe.log_mel(speech)
 
-    def embed_features(self, log_mel: Floats) -> Floats:
-        """Return the voiceprint of log filterbank energies, shape (frames, bands).
+    def embed(self, pieces: Sequence[Floats]) -> Floats:
+        """Embed log filterbank energies, each of shape (frames, bands).
 
         Each band's mean is removed here, where the recipe asks for that.
         """
+        return np.array([self._embed_one(piece) for piece in pieces])
+
+    def _embed_one(self, log_mel: Floats) -> Floats:
         if len(log_mel) < MIN_FRAMES:
             raise RecordingError(f"too short: {len(log_mel)} frames, and {MIN_FRAMES} are needed")
-        pieces = np.array_split(log_mel, math.ceil(len(log_mel) / PIECE_FRAMES))
+        chunks = np.array_split(log_mel, math.ceil(len(log_mel) / CHUNK_FRAMES))
         if self.recipe.remove_mean:
-            pieces = [piece - piece.mean(axis=0) for piece in pieces]
-        each = np.array([self.session.run(piece[None]).ravel() for piece in pieces], np.float32)
+            chunks = [chunk - chunk.mean(axis=0) for chunk in chunks]
+        each = np.array([self.session.run(chunk[None]).ravel() for chunk in chunks], np.float32)
         if not np.isfinite(each).all() or not each.any():
-            raise RecordingError("the encoder gave no usable voiceprint")
+            raise RecordingError("the encoder gave no usable embedding")
         return unit(unit(each).mean(axis=0))

@@ -16,10 +16,15 @@ PCM_SCALE = 32_768
 MAX_FILE_BYTES = 2**31  # protobuf's own limit
 SHERPA_FRAMEWORKS = ("wespeaker", "3d-speaker")
 SHERPA_HIGH_HZ = 7_600
+WESPEAKER = Recipe(window="hamming", scale=PCM_SCALE)
 
 
-def load_onnx(path: PathLike, *, device: str = "cpu") -> NeuralEncoder:
+def load_onnx(path: PathLike, *, device: str = "cpu") -> tuple[NeuralEncoder, NeuralEncoder | None]:
     """Return the encoder in an ONNX file, on ``cpu`` or ``cuda``.
+
+    A WeSpeaker network gets the filterbank that it was trained on, also where the file was made
+    for sherpa-onnx, which gives it another. The encoder with that other filterbank comes second,
+    since format-1 stores hold its embeddings.
 
     Raises `StentorError` if the file does not tell its filterbank, keeps weights in other
     files, or does not turn (1, frames, bands) into one vector.
@@ -33,7 +38,10 @@ def load_onnx(path: PathLike, *, device: str = "cpu") -> NeuralEncoder:
     )
     if short.shape != long.shape or short.squeeze().ndim != 1 or short.dtype.kind != "f":
         raise StentorError(f"{path} is not a speaker encoder: it gives no single vector")
-    return NeuralEncoder(session, recipe, short.size)
+    stated = NeuralEncoder(session, recipe, short.size)
+    if any((p.key, p.value) == ("framework", "wespeaker") for p in model.metadata_props):
+        return NeuralEncoder(session, WESPEAKER, short.size), stated
+    return stated, None
 
 
 def _read(path: Path) -> tuple[bytes, Any]:
@@ -78,7 +86,7 @@ def _recipe(path: PathLike, model: Any) -> Recipe:
     if "framework" in metadata:
         recipe = _sherpa_recipe(path, metadata)
     elif names == ["feats", "embs"]:
-        recipe = Recipe(window="hamming", scale=PCM_SCALE)
+        recipe = WESPEAKER
     else:
         raise StentorError(
             f"cannot tell what filterbank {path} needs: it has neither sherpa-onnx's metadata "

@@ -1,25 +1,34 @@
-"""What every encoder offers. Compensation, calibration and decision are built on this alone."""
+"""What every speaker encoder offers. The backend is built on this alone."""
 
-from typing import ClassVar, Protocol
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol
 
 from stentor.audio.speech import Speech
 from stentor.base.arrays import Floats
 
+Features = Any  # of one piece of speech, in whatever form its encoder's `embed` takes
+
 
 class Encoder(Protocol):
-    """Turns speech into a voiceprint. Engines are picklable, and safe to share among threads."""
+    """Turns speech into embeddings. Encoders are picklable, and safe to share among threads."""
 
-    # Whether a change of bandwidth moves a voiceprint as much as a change of speaker does.
+    # Whether a change of bandwidth moves an embedding as much as a change of speaker does.
     hears_bandwidth: ClassVar[bool] = True
     # The longest piece of a scan. Shorter ones straddle fewer turns, but say less of the voice.
     piece_seconds: ClassVar[float] = 2.0
 
     @property
     def size(self) -> int:
-        """The length of a voiceprint."""
+        """The length of an embedding."""
 
-    def embed(self, speech: Speech) -> Floats:
-        """Return the voiceprint: float32, of unit length, shape (size,)."""
+    def features(self, speech: Speech) -> Features:
+        """All the signal processing that one piece needs. It never uses the device."""
+
+    def embed(self, pieces: Sequence[Features]) -> Floats:
+        """Return float32 embeddings of unit length, shape (pieces, size).
+
+        No row depends on the other pieces.
+        """
 
     def similarity(self, probes: Floats, profiles: Floats) -> Floats:
         """Score unit-length `probes` (N, size) against `profiles` (S, size), giving (N, S).

@@ -1,38 +1,40 @@
-"""Finding a model by its name or path."""
+"""The registry of models: finding one by its name or path, listing them, and installing one."""
 
 import hashlib
+import importlib
 import os
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 
 from stentor.base.errors import StentorError
-from stentor.base.files import SHIPPED, PathLike
+from stentor.base.files import PathLike, replacing
 from stentor.base.modelfile import open_model_file
 from stentor.base.progress import note
-from stentor.encoders import campplus
+from stentor.encoders.cards import Card, cards
 from stentor.encoders.protocol import Encoder
 
-BUILTIN_FILE = SHIPPED / "builtin.safetensors"
-SUMMARIES = {
-    "campplus": "CAM++ neural encoder; by far the more accurate",
-    "builtin": "GMM-UBM and i-vectors; needs no download",
-}
+NAMED = {card.name: card for card in cards().values() if card.name}  # the best first
+SHIPPED_MODEL = next(name for name, card in NAMED.items() if card.file)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """An encoder and its identity.
+    """An encoder, its identity and its card.
 
-    `name` is ``campplus``, ``builtin`` or an absolute path, and `digest` the SHA-256 of the
-    weights. `family` chooses the calibration's prior, and `scale` fits it to a trained model.
+    `name` is a registered name or an absolute path, and `digest` the SHA-256 of the weights.
+    `scale` holds the mean and spread of a trained model's impostor scores. `format_1_encoder` is
+    set where format-1 stores hold this model's embeddings from another filterbank.
     """
 
     name: str
     digest: str
-    family: str
-    encoder: Encoder
-    scale: Mapping[str, float] = field(default_factory=dict)
+    card: Card = field(repr=False)
+    encoder: Encoder = field(repr=False)
+    scale: Mapping[str, float] = field(default_factory=dict, repr=False)
+    format_1_encoder: Encoder | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -47,29 +49,33 @@ ModelLike = PathLike | Model
 
 
 def load_model(model: ModelLike | None = None, *, device: str = "cpu") -> Model:
-    """Load a model by name or path. The default is ``campplus`` if installed, else ``builtin``.
+    """Load a model by name or path. The default is the best one that is installed.
 
     Load it once and pass it on, to save a tenth of a second on each call.
     """
     if isinstance(model, Model):
         return model
-    name = default_name() if model is None else os.fspath(model)
-    if model is None and name == "builtin":
-        note("using the builtin model; `stentor models install campplus` gives a far better one")
-    if name == "campplus":
-        return Model(name, campplus.CHECKPOINT_SHA256, name, campplus.load(device=device))
-    path = BUILTIN_FILE if name == "builtin" else Path(name).absolute()
+    name, best = _default() if model is None else os.fspath(model), next(iter(NAMED))
+    if model is None and name != best:
+        note(f"using the {name} model; `stentor models install {best}` gives a far better one")
+    card = NAMED.get(name)
+    if card and card.download:
+        if not card.path.is_file():
+            raise StentorError(f"{name} is not installed; run `stentor models install {name}`")
+        return Model(name, card.download.sha256, card, _builder(card).load(card, device))
+    path = card.path if card else Path(name).absolute()
     if not path.is_file():
-        raise StentorError(f"there is no model {name}; choose campplus, builtin or a model file")
+        raise StentorError(f"there is no model {name}; choose {', '.join(NAMED)} or a model file")
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     if path.suffix.lower() == ".onnx":
         from stentor.encoders.onnx_file import load_onnx
 
-        return Model(str(path), digest, "onnx", load_onnx(path, device=device))
+        encoder, former = load_onnx(path, device=device)
+        return Model(str(path), digest, cards()["onnx"], encoder, format_1_encoder=former)
     if device != "cpu":
-        raise StentorError(f"{name} is a statistical model, which runs only with --device cpu")
-    return _load_statistical(name if name == "builtin" else str(path), path, digest)
+        raise StentorError(f"{name} is a statistical model, which runs only on the cpu")
+    return _load_statistical(name if card else str(path), path, digest)
 
 
 def _load_statistical(name: str, path: Path, digest: str) -> Model:
@@ -82,27 +88,53 @@ def _load_statistical(name: str, path: Path, digest: str) -> Model:
     }
     with open_model_file(path, *readers) as file:
         scale = {key: float(value) for key, value in file.settings.get("scale", {}).items()}
-        return Model(name, digest, file.kind, readers[file.kind](file), scale)
-
-
-def default_name() -> str:
-    return "campplus" if campplus.is_installed() else "builtin"
+        return Model(name, digest, cards()[file.kind], readers[file.kind](file), scale)
 
 
 def list_models() -> list[ModelStatus]:
     """The models that have a name, and which of them a new store would take."""
     return [
-        ModelStatus(
-            name, name == "builtin" or campplus.is_installed(), name == default_name(), text
-        )
-        for name, text in SUMMARIES.items()
+        ModelStatus(name, card.path.is_file(), name == _default(), card.summary)
+        for name, card in NAMED.items()
     ]
 
 
 def install_model(name: str, *, source: PathLike | None = None) -> Path:
-    """Download a model, or take it from the file `source`. Returns where it is kept."""
-    if name == "builtin":
-        raise StentorError("builtin comes with Stentor, and needs no installing")
-    if name != "campplus":
-        raise StentorError(f"there is no model {name} to install; the choice is campplus")
-    return campplus.install(source)
+    """Download a model, or take it from the file `source`. Returns the folder that keeps it.
+
+    Nothing is downloaded if its file is there already. Raises `StentorError`, and leaves nothing
+    behind, if the file is not the pinned one.
+    """
+    if name not in NAMED:
+        choices = " or ".join(each for each, card in NAMED.items() if card.download)
+        raise StentorError(f"there is no model {name} to install; choose {choices}")
+    card = NAMED[name]
+    if not card.download:
+        raise StentorError(f"{name} comes with Stentor, and needs no installing")
+    try:
+        content = card.download.read(card.path if source is None else Path(source))
+    except StentorError:
+        if source is not None:
+            raise
+        content = card.download.fetch()
+    files = {card.download.file: content} | _builder(card).build(content)
+    try:
+        card.folder.mkdir(parents=True, exist_ok=True)
+        for outdated in card.folder.glob("graph-*.onnx"):
+            if outdated.name not in files:
+                outdated.unlink(missing_ok=True)
+    except OSError as error:
+        raise StentorError(f"cannot write {card.folder}: {error.strerror or error}") from error
+    with ExitStack() as written:  # no file appears until all are written; the download comes last
+        for file, part in files.items():
+            written.enter_context(replacing(card.folder / file)).write_bytes(part)
+    return card.folder
+
+
+def _default() -> str:
+    return next(name for name, card in NAMED.items() if card.path.is_file())
+
+
+def _builder(card: Card) -> ModuleType:
+    """The package that can `build` a download's graphs, and `load` them."""
+    return importlib.import_module(f"stentor.encoders.{card.kind}")

@@ -8,8 +8,8 @@ from typing import TextIO
 import numpy as np
 
 from stentor.backend.profiles import Profiles
-from stentor.backend.scorer import Backend, Scorer
-from stentor.backend.voiceprint import PROBE_CONDITIONS, Condition, Voiceprint
+from stentor.backend.scoring import Backend, Scorer
+from stentor.backend.voiceprint import PROBE_CONDITIONS, Voiceprint
 from stentor.base.arrays import Floats, Ints
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike, replacing
@@ -18,10 +18,10 @@ from stentor.corpus.reader import CorpusInput, gather
 from stentor.encoders.registry import ModelLike, load_model
 from stentor.evaluation.columns import expand, write_columns
 from stentor.evaluation.trials import Trials, read_trials
-from stentor.recognition.binding import backend_of, model_of
+from stentor.recognition.binding import backend_of
 from stentor.recognition.extraction import Extractor, with_effort
+from stentor.recognition.migration import current_store
 from stentor.store.connection import store_path
-from stentor.store.store import open_store
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +79,9 @@ def score(
     if store is None:
         backend = Backend(load_model(model))
     else:
-        with open_store(store_path(store)) as opened:
-            backend = backend_of(opened, model_of(opened, model))
-    extractor = Extractor(backend.model, (), one_talker)
+        with current_store(store_path(store), model, executor) as (opened, loaded):
+            backend = backend_of(opened, loaded)
+    extractor = Extractor(backend.model, one_talker=one_talker)
     prints, causes = _voiceprints(extractor, listed, channel, executor, resume)
     side_causes = [next(filter(None, (causes[i] for i in side)), "") for side in listed.sides]
     usable = np.array([not cause for cause in side_causes])
@@ -108,35 +108,24 @@ def _voiceprints(
     executor: Executor | None,
     resume: PathLike | None,
 ) -> tuple[dict[int, Voiceprint], list[str]]:
-    """Embed each recording once. Only one that must meet a worse channel is then degraded too."""
+    """Extract each recording once: the known ones as enrolments, and then the rest as probes."""
     recordings = with_effort(gather(trials.recordings, channel=channel))
-    prints, causes = {}, [""] * len(recordings)
-    for i, result in enumerate(extractor.each(recordings, "Embedding", executor, resume)):
-        if isinstance(result, Refusal):
-            causes[i] = f"{result.file}: {result.error}"
-            result.report()
-        else:
-            prints[i] = result
-    own = np.array([prints[i].condition if i in prints else 0 for i in range(len(recordings))])
-    for condition in sorted({found.condition for found in prints.values()})[1:]:
-        side_has_it = np.array([any(own[i] == condition for i in side) for side in trials.sides])
-        met = side_has_it[trials.known] | (own[trials.questioned] == condition)
-        involved = {i for side in np.unique(trials.known[met]) for i in trials.sides[side]}
-        if condition in PROBE_CONDITIONS:
-            involved.update(np.unique(trials.questioned[met]).tolist())
-        wanted = sorted(i for i in involved if i in prints and own[i] < condition)
-        degrading = replace(extractor, meeting=(condition,), one_talker=True)
-        results = degrading.each(
-            [recordings[i] for i in wanted], "Matching channels", executor, resume
-        )
-        for i, result in zip(wanted, results, strict=True):
+    prints: dict[int, Voiceprint] = {}
+    causes = [""] * len(recordings)
+
+    def extract(chosen: Sequence[int], extractor: Extractor) -> None:
+        results = extractor.each([recordings[i] for i in chosen], "Embedding", executor, resume)
+        for i, result in zip(chosen, results, strict=True):
             if isinstance(result, Refusal):
-                raise StentorError(f"{result.file} changed while it was being scored")
-            prints[i] = replace(prints[i], views={**prints[i].views, **result.views})
-    for i, found in prints.items():  # the views that no trial uses
-        prints[i] = replace(
-            found, views=dict.fromkeys(Condition, found.views[found.condition]) | dict(found.views)
-        )
+                causes[i] = f"{result.file}: {result.error}"
+                result.report()
+            else:
+                prints[i] = result
+
+    known = {i for side in trials.sides for i in side}
+    extract(sorted(known), extractor)
+    matched = PROBE_CONDITIONS & {found.condition for found in prints.values()}
+    extract(sorted(set(range(len(recordings))) - known), replace(extractor, matched=matched))
     return prints, causes
 
 

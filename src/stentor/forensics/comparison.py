@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stentor.backend.calibration import Bounds
 from stentor.backend.profiles import Profiles
-from stentor.backend.scorer import Backend, Scorer
+from stentor.backend.scoring import Backend, Scorer
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike, check_new_folder
 from stentor.base.progress import note

@@ -8,7 +8,7 @@ import numpy as np
 from stentor.audio.augmentation import in_noise, through_telephone
 from stentor.audio.speech import Speech, load_speech, prepare, shorten
 from stentor.backend.holdout import Take
-from stentor.backend.voiceprint import PROBE_CONDITIONS, Condition, Known, Voiceprint, condition_of
+from stentor.backend.voiceprint import PROBE_CONDITIONS, Condition, Known, Voiceprint
 from stentor.base.errors import RecordingError
 from stentor.corpus.recording import Recording
 from stentor.effort.estimate import estimate_effort
@@ -25,7 +25,7 @@ class Channel:
     snr_db: float
 
     def impose(self, speech: Speech) -> Speech:
-        if condition_of(speech) >= self.condition:
+        if Condition.of(speech) >= self.condition:
             return speech
         if self.snr_db < speech.quality.snr_db - 6:
             speech = in_noise(speech, self.snr_db + PINK_EXCESS_DB)
@@ -70,10 +70,10 @@ def take_like(extractor: Extractor, case: Case, recording: Recording) -> tuple[b
         heard = case.questioned.impose(shorten(speech, case.seconds))
     except RecordingError:  # too little of it is left
         return speech.digest, Take(known, None)
-    if heard is speech and condition_of(speech) == voiceprint.condition:
+    if heard is speech and Condition.of(speech) == voiceprint.condition:
         probe = replace(voiceprint, effort=own)
     else:
-        probe = replace(extractor, meeting=PROBE_CONDITIONS, one_talker=True).of_speech(
+        probe = replace(extractor, matched=PROBE_CONDITIONS, one_talker=True).of_speech(
             heard, effort
         )
     return speech.digest, Take(known, probe)

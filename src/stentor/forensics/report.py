@@ -14,7 +14,7 @@ from stentor.forensics import statement
 from stentor.forensics.comparison import Comparison, Finding
 from stentor.forensics.exhibits import Exhibit
 from stentor.forensics.validation import Validation
-from stentor.recognition.results import NOTES
+from stentor.recognition.gallery import NOTES
 from stentor.stats.metrics import rank
 
 WAVEFORM_COLUMNS = 1_000

@@ -75,7 +75,7 @@ def _warnings(comparison: Comparison, finding: Finding) -> tuple[str, ...]:
     if finding.validation is None:
         why = "no relevant population was given"
         if comparison.population:
-            why = "the population has too little speech of this case's sex (see --sex) and effort"
+            why = "the population has too little speech of this case's sex and effort"
         found = [f"This ratio is not validated for this case: {why}. It rests on general defaults."]
     else:
         found = list(finding.validation.caveats)
@@ -83,8 +83,8 @@ def _warnings(comparison: Comparison, finding: Finding) -> tuple[str, ...]:
             found.insert(0, "Validation failed: in these conditions the ratios do not inform.")
     if comparison.doubt:
         found.insert(0, f"The known recordings may not be one person's. {comparison.doubt}.")
-    if comparison.model.name == "builtin":
-        found.append("The model is builtin, which is much weaker than campplus.")
+    if comparison.model.card.caveat:
+        found.append(comparison.model.card.caveat)
     notes = {note for e in (finding.questioned, *comparison.known) for note in e.voiceprint.notes}
     found += [f"A {n} is outside what was validated." for n in ("whisper", "scream") if n in notes]
     return tuple(found)

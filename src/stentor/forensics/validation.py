@@ -10,7 +10,7 @@ import numpy as np
 from stentor.backend.calibration import Bounds
 from stentor.backend.holdout import SiteTrials, Take, hold_out
 from stentor.backend.profiles import is_female
-from stentor.backend.scorer import Backend, Site
+from stentor.backend.scoring import Backend, Site
 from stentor.backend.site import cross_validated, fit_correction
 from stentor.backend.voiceprint import Condition, Known
 from stentor.base.arrays import Flags, Floats
@@ -66,7 +66,7 @@ def validate(
     backend = Backend(extractor.model, suspect, site)
     backend.bounds = bounds = _bounds(trials)
     ratios, target = bounds.apply(cross_validated(trials)), trials.target
-    told = "was stated" if sex else "was judged from pitch, which --sex overrides"
+    told = "was stated" if sex else "was judged from pitch"
     return backend, Validation(
         trials.matches.score,
         ratios,

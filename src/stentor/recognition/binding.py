@@ -1,25 +1,14 @@
 """Tying a store to its model, and to what is learned from its speakers."""
 
-import os
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import asdict, replace
 
 from stentor.backend.calibration import Correction
 from stentor.backend.holdout import SiteTrials, hold_out, takes_of
-from stentor.backend.scorer import MAX_SPEAKERS, Backend, Site
+from stentor.backend.scoring import MAX_SPEAKERS, Backend, Site
 from stentor.backend.site import fit_correction
 from stentor.base.errors import StentorError
 from stentor.encoders.registry import Model, ModelLike, load_model
-from stentor.store.connection import is_created
-from stentor.store.store import Store, open_store
-
-
-def model_for(path: Path, wanted: ModelLike | None, device: str = "cpu") -> Model:
-    """The model of the store at `path`. For a store yet to be made, `wanted` or the default."""
-    if not is_created(path):
-        return load_model(wanted, device=device)
-    with open_store(path, "create" if os.access(path, os.W_OK) else "read") as store:
-        return model_of(store, wanted, device)
+from stentor.store.store import Store
 
 
 def model_of(store: Store, wanted: ModelLike | None = None, device: str = "cpu") -> Model:
@@ -32,6 +21,8 @@ def model_of(store: Store, wanted: ModelLike | None = None, device: str = "cpu")
             raise
         raise StentorError(f"the store's model cannot be loaded: {error}") from error
     check_model(store, model)
+    if model.format_1_encoder and store.setting("format-1 filterbank"):
+        return replace(model, encoder=model.format_1_encoder)
     return model
 
 
@@ -41,11 +32,13 @@ def check_model(store: Store, model: Model) -> None:
         which = "another version of " if own["name"] == model.name else ""
         raise StentorError(
             f"{store.path} holds voiceprints of {which}{own['name']}; "
-            f"`stentor migrate --model {model.name}` converts it"
+            f"`stentor migrate` converts it to {model.name}"
         )
 
 
 def bind(store: Store, model: Model) -> None:
+    if (store.setting("model") or {}).get("digest") != model.digest:
+        store.put("format-1 filterbank", None)
     store.put("model", {"name": model.name, "digest": model.digest})
 
 

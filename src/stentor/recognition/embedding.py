@@ -58,7 +58,7 @@ def embed(
         if isinstance(result, Refusal):
             refused.append(result)
         else:
-            vectors[len(paths)] = result.views[result.condition]
+            vectors[len(paths)] = result.embedding
             paths.append(recording.name)
             facts.append((result.seconds, result.effort.level))
     seconds, levels = np.array(facts).reshape(-1, 2).T

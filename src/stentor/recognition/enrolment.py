@@ -16,8 +16,9 @@ from stentor.corpus.names import check_distinct, clean_name
 from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.encoders.registry import Model, ModelLike
-from stentor.recognition.binding import claim, model_for
+from stentor.recognition.binding import claim
 from stentor.recognition.extraction import Extractor, with_effort
+from stentor.recognition.migration import model_for
 from stentor.recognition.talkers import doubt_one_person
 from stentor.store.connection import check_location, is_created, store_path
 from stentor.store.store import Entry, Kept, Store, open_store
@@ -87,7 +88,7 @@ def enroll_corpus(
     )
     path = store_path(store)
     check_location(path)
-    loaded = model_for(path, model)
+    loaded = model_for(path, model, executor)
     extractor = Extractor(loaded, one_talker=one_talker)
     work = partial(
         extractor.entry, keep_audio=keep_audio, kept=_already_kept(path, recordings, keep_audio)
@@ -130,8 +131,7 @@ def _write(path: Path, model: Model, batch: Sequence[Outcome]) -> list[Enrolment
         changed: set[int] = set()
         results = [_add(store, recording, entry, changed) for recording, entry in batch]
         for speaker in sorted(changed):
-            store.refresh(speaker)
-            own = store.recordings(speaker)
+            own = store.refresh(speaker)
             if doubt := doubt_one_person(model, [(f, known.voiceprint) for f, known in own]):
                 note(f"are these both {own[0][1].speaker}? {doubt}")
     return results

@@ -1,42 +1,118 @@
-"""From recordings to voiceprints, for every command."""
+"""From recordings to voiceprints: the prepare and embed stages, for every command.
 
-from collections.abc import Collection, Iterator, Sequence
+`prepare_pieces` does all the signal processing, and `embed_prepared` is then one call to the
+encoder, which alone knows the device.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
+from stentor.audio.augmentation import in_noise, through_telephone
 from stentor.audio.encode import pack_losslessly
+from stentor.audio.pieces import cut_points, pieces_at
 from stentor.audio.speech import Speech, load_speech
-from stentor.backend.voiceprint import Condition, Known, Voiceprint, make_voiceprint
+from stentor.backend.voiceprint import Condition, Known, Voiceprint
+from stentor.base.arrays import Floats, unit
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.each import map_recordings
 from stentor.corpus.recording import Recording
-from stentor.effort.estimate import check_effort
+from stentor.effort.estimate import Effort, check_effort, estimate_effort
+from stentor.encoders.protocol import Encoder, Features
 from stentor.encoders.registry import Model
 from stentor.recognition.talkers import check_one_talker
 from stentor.store.journal import resumable
+from stentor.store.schema import FRONT_END
 from stentor.store.store import Entry, Kept
+
+WHOLE_SECONDS = 5.0  # less speech than this is embedded whole
+PIECE_SECONDS = 3.5  # longer pieces would often hold the end of one turn and the start of the next
+
+_AUGMENTATIONS = {Condition.NOISY: in_noise, Condition.NARROWBAND: through_telephone}
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A recording that is ready for the encoder.
+
+    `features` has those of each piece, for the recording's own condition and each augmented one.
+    """
+
+    speech: Speech
+    effort: Effort
+    pieces: Sequence[Speech]
+    features: Mapping[Condition, Sequence[Features]]
+
+
+def prepare_pieces(
+    encoder: Encoder,
+    speech: Speech,
+    effort: str | None = None,
+    matched: Collection[Condition] = tuple(Condition),
+) -> Prepared:
+    """Cut speech into pieces, and augment it for each `matched` condition worse than its own.
+
+    An encoder that `hears_bandwidth` gets one and the same telephone band on both sides.
+    """
+    points = np.array([0, len(speech.power)])
+    if speech.seconds >= WHOLE_SECONDS:
+        points = cut_points(speech, shortest=1.2, longest=PIECE_SECONDS, pause=0.3)
+    own = Condition.of(speech)
+    same_band = encoder.hears_bandwidth and own is Condition.NARROWBAND
+    heard = {own: through_telephone(speech) if same_band else speech}
+    heard |= {worse: _AUGMENTATIONS[worse](speech) for worse in matched if worse > own}
+    pieces = {condition: pieces_at(each, points) for condition, each in heard.items()}
+    features = {condition: list(map(encoder.features, each)) for condition, each in pieces.items()}
+    return Prepared(speech, estimate_effort(speech, effort), pieces[own], features)
+
+
+def embed_prepared(encoder: Encoder, batch: Sequence[Prepared]) -> list[tuple[Voiceprint, Floats]]:
+    """Return each recording's voiceprint, and its pieces' embeddings, from one call."""
+    rows = iter(encoder.embed([f for p in batch for each in p.features.values() for f in each]))
+    return [
+        _pool(encoder, p, {c: np.array([next(rows) for _ in p.pieces]) for c in p.features})
+        for p in batch
+    ]
+
+
+def _pool(
+    encoder: Encoder, prepared: Prepared, rows: Mapping[Condition, Floats]
+) -> tuple[Voiceprint, Floats]:
+    """An augmented embedding is averaged with the plain one, since a real channel lies between."""
+    speech, own = prepared.speech, min(rows)
+    frames = np.array([len(piece.power) for piece in prepared.pieces], np.float32)
+    pooled = {condition: unit(frames @ each) for condition, each in rows.items()}
+    embeddings = {condition.key: pooled[own] for condition in Condition if condition <= own}
+    for condition in pooled.keys() - {own}:
+        alone = encoder.hears_bandwidth and condition is Condition.NARROWBAND
+        mixed = pooled[condition] if alone else unit(pooled[own] + pooled[condition])
+        embeddings[condition.key] = mixed
+    notes = speech.notes + prepared.effort.notes
+    return Voiceprint(embeddings, own, speech.seconds, prepared.effort, notes), rows[own]
 
 
 @dataclass(frozen=True, eq=False)
 class Extractor:
     """The pure work on one recording, which any executor can run.
 
-    `meeting` lists the conditions that the voiceprints must have views for. With `one_talker`,
-    the caller vouches that no recording holds two people.
+    `matched` lists the conditions that the voiceprints must have embeddings for. With
+    `one_talker`, the caller vouches that no recording holds two people.
     """
 
     model: Model
-    meeting: Collection[Condition] = tuple(Condition)
+    matched: Collection[Condition] = tuple(Condition)
     one_talker: bool = False
 
     def of_speech(self, speech: Speech, effort: str | None = None) -> Voiceprint:
-        inspect = None if self.one_talker else partial(check_one_talker, self.model)
-        encoder = self.model.encoder
-        return make_voiceprint(
-            encoder, speech, effort=effort, meeting=self.meeting, inspect=inspect
-        )
+        prepared = prepare_pieces(self.model.encoder, speech, effort, self.matched)
+        ((voiceprint, rows),) = embed_prepared(self.model.encoder, [prepared])
+        if len(rows) > 1 and not self.one_talker:
+            check_one_talker(self.model, prepared.pieces, rows)
+        return voiceprint
 
     def voiceprint(self, recording: Recording) -> Voiceprint:
         return self.of_speech(load_speech(recording), recording.effort)
@@ -66,7 +142,7 @@ class Extractor:
         extract = partial(map_recordings, self.voiceprint, label=label, executor=executor)
         if resume is None:
             return extract(recordings)
-        recipe = f"{self.model.digest} {sorted(map(int, self.meeting))} {self.one_talker}"
+        recipe = f"{self.model.digest} {FRONT_END} {sorted(self.matched)} {self.one_talker}"
         return resumable(extract, recordings, resume, recipe)
 
 

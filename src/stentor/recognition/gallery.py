@@ -1,4 +1,4 @@
-"""The people to choose from: those of a store, or of a folder."""
+"""The judge stage: the people to choose from, and the answer for one voiceprint."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stentor.backend.decision import Rule
+from stentor.backend.decision import Decision, Rule
 from stentor.backend.profiles import by_speaker, profiles_of
-from stentor.backend.scorer import Backend, Scorer
+from stentor.backend.scoring import Backend, Basis, Scorer
 from stentor.backend.voiceprint import PROBE_CONDITIONS, Known, Voiceprint
 from stentor.base.arrays import Floats, Ints
 from stentor.base.errors import StentorError
@@ -17,11 +17,55 @@ from stentor.corpus.each import map_usable
 from stentor.corpus.names import clean_name
 from stentor.corpus.reader import CorpusInput, read_corpus
 from stentor.encoders.registry import ModelLike, load_model
-from stentor.recognition.binding import backend_of, model_of
+from stentor.recognition.binding import backend_of
 from stentor.recognition.extraction import Extractor, with_effort
-from stentor.recognition.results import OUT_OF_REACH, Candidate, Identification
+from stentor.recognition.migration import current_store
 from stentor.store.connection import store_path
-from stentor.store.store import open_store
+
+OUT_OF_REACH = "match-out-of-reach"
+
+NOTES = {
+    "narrowband": "telephone-band audio, which carries less of the voice",
+    "noisy": "there is much noise behind the speech",
+    "clipped": "the recording was overloaded, and is distorted",
+    "damaged": "a part of the file could not be decoded",
+    "shortened": "only the first five minutes of speech were used; `stentor scan` reads it all",
+    "whisper": "whispered speech is outside what was validated",
+    "scream": "screams are outside what was validated",
+    "duplicate": "this audio was enrolled before, and counts once",
+    OUT_OF_REACH: (
+        "among so many speakers, even the strongest evidence that the data support cannot make "
+        "a match; narrow them with `among=`, or `stentor calibrate` with more people"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`log10_lr` weighs "this speaker" against "another speaker of the same sex".
+
+    `probability` is the posterior, given the prior and the other candidates. `score` is the
+    encoder's own, and means nothing by itself.
+    """
+
+    speaker: str
+    score: float
+    log10_lr: float
+    probability: float
+
+
+@dataclass(frozen=True)
+class Identification:
+    """Only a ``match`` sets `speaker`. `calibration` says what the ratios rest on."""
+
+    file: str
+    decision: Decision
+    speaker: str | None
+    effort: str
+    speech_seconds: float
+    candidates: tuple[Candidate, ...]
+    calibration: Basis
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +76,9 @@ class Gallery:
     scorer: Scorer
 
     def extractor(self, *, one_talker: bool = False) -> Extractor:
-        """Makes voiceprints that can meet these speakers' recordings."""
-        meeting = self.scorer.profiles.conditions & PROBE_CONDITIONS
-        return Extractor(self.scorer.backend.model, meeting, one_talker)
+        """Makes voiceprints with the embeddings that trials against these speakers need."""
+        matched = self.scorer.profiles.conditions & PROBE_CONDITIONS
+        return Extractor(self.scorer.backend.model, matched, one_talker)
 
     def judge(self, file: str, probe: Voiceprint, rule: Rule, top: int) -> Identification:
         """Score, calibrate and decide. `top` candidates are listed, or all for 0."""
@@ -79,9 +123,9 @@ def open_gallery(
         raise StentorError("the roster names nobody")
     if known is not None:
         return _from_corpus(known, names, model, executor)
-    with open_store(store_path(store)) as opened:
+    with current_store(store_path(store), model, executor) as (opened, loaded):
         names, profiles = opened.profiles(names)
-        return Gallery(names, Scorer(backend_of(opened, model_of(opened, model)), profiles))
+        return Gallery(names, Scorer(backend_of(opened, loaded), profiles))
 
 
 def _from_corpus(

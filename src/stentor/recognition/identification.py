@@ -1,5 +1,6 @@
 """The main job: who of the known people is this, if any?"""
 
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 
@@ -9,16 +10,18 @@ from stentor.base.files import PathLike
 from stentor.corpus.reader import AudioInput, CorpusInput, gather
 from stentor.encoders.registry import ModelLike
 from stentor.recognition.extraction import with_effort
-from stentor.recognition.gallery import open_gallery
-from stentor.recognition.results import Identification
+from stentor.recognition.gallery import Gallery, Identification, open_gallery
+from stentor.store.connection import store_path
+from stentor.store.store import revision_of
 
 
 class Recognizer:
-    """Reads a store once, and then answers any number of questions. Threads may share it.
+    """Reads a store, and then answers any number of questions. Threads may share it.
 
     It takes the speakers of `store`, or those of the folder or list `known`, and of them only
-    the names `among`. It does not see later enrolments. `prior` is the chance that a voice is
-    one of these speakers at all, and `confidence` the posterior that a decision needs.
+    the names `among`. Each call follows the store's changes up to its start. `prior` is the
+    chance that a voice is one of these speakers at all, and `confidence` the posterior that a
+    decision needs.
     """
 
     def __init__(
@@ -33,9 +36,24 @@ class Recognizer:
         executor: Executor | None = None,
     ) -> None:
         self._rule, self._executor = Rule(prior, confidence), executor
+        self._path = None if known is not None else store_path(store).absolute()
+        self._among, self._model, self._lock = among, model, threading.Lock()
+        self._revision = self._path and revision_of(self._path)
         self._gallery = open_gallery(
             store, known=known, among=among, model=model, executor=executor
         )
+
+    def _current(self) -> Gallery:
+        """The gallery, read again if the store's revision has moved on."""
+        with self._lock:
+            if self._path and (revision := revision_of(self._path)) != self._revision:
+                loaded = self._gallery.scorer.backend.model
+                model = self._model or (loaded if revision.digest == loaded.digest else None)
+                self._gallery = open_gallery(
+                    self._path, among=self._among, model=model, executor=self._executor
+                )
+                self._revision = revision
+            return self._gallery
 
     def identify(
         self,
@@ -55,12 +73,13 @@ class Recognizer:
         if top < 0:
             raise StentorError(f"the number of candidates cannot be {top}")
         recordings = with_effort(gather(audio, channel=channel), effort)
-        extractor = self._gallery.extractor(one_talker=one_talker)
+        gallery = self._current()
+        extractor = gallery.extractor(one_talker=one_talker)
         probes = extractor.each(recordings, "Identifying", self._executor, resume)
         return (
             probe
             if isinstance(probe, Refusal)
-            else self._gallery.judge(recording.name, probe, self._rule, top)
+            else gallery.judge(recording.name, probe, self._rule, top)
             for recording, probe in zip(recordings, probes, strict=True)
         )
 
@@ -78,6 +97,7 @@ def identify(
     effort: str | None = None,
     channel: int | None = None,
     one_talker: bool = False,
+    resume: PathLike | None = None,
     executor: Executor | None = None,
 ) -> list[Identification | Refusal]:
     """Identify each recording, in order. `Recognizer` explains the options."""
@@ -91,7 +111,11 @@ def identify(
         confidence=confidence,
         executor=executor,
     )
-    return list(recognizer.identify(recordings, top=top, effort=effort, one_talker=one_talker))
+    return list(
+        recognizer.identify(
+            recordings, top=top, effort=effort, one_talker=one_talker, resume=resume
+        )
+    )
 
 
 def verify(
@@ -105,6 +129,7 @@ def verify(
     effort: str | None = None,
     channel: int | None = None,
     one_talker: bool = False,
+    resume: PathLike | None = None,
     executor: Executor | None = None,
 ) -> list[Identification | Refusal]:
     """Is each recording this enrolled person? `prior` is the chance of that beforehand."""
@@ -118,5 +143,6 @@ def verify(
         effort=effort,
         channel=channel,
         one_talker=one_talker,
+        resume=resume,
         executor=executor,
     )

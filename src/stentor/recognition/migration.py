@@ -1,7 +1,9 @@
-"""Moving a store to another model, from the audio that it kept."""
+"""Extracting a store's kept audio again: for another model, or for a newer front end."""
 
-from collections.abc import Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,12 +15,12 @@ from stentor.backend.voiceprint import Voiceprint
 from stentor.base.batch import map_ordered
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.files import PathLike
-from stentor.base.progress import track
+from stentor.base.progress import note, track
 from stentor.corpus.recording import Recording, Samples
 from stentor.encoders.registry import Model, ModelLike, load_model
-from stentor.recognition.binding import bind, refit_site
+from stentor.recognition.binding import bind, model_of, refit_site
 from stentor.recognition.extraction import Extractor
-from stentor.store.connection import store_path
+from stentor.store.connection import is_created, is_writable, store_path
 from stentor.store.store import Sound, Store, open_store
 
 
@@ -39,24 +41,84 @@ def migrate(
     model at a new path, this only records the path.
     """
     path, loaded = store_path(store), load_model(model)
+    with open_store(path, "write") as opened:
+        if (opened.setting("model") or {}).get("digest") == loaded.digest:
+            bind(opened, loaded)
+            return Migration(loaded.name, 0)
+
+    def every_sound(opened: Store) -> list[Sound]:
+        if names := opened.without_audio():
+            raise StentorError(
+                f"the audio of {', '.join(names[:5])} was not kept, so it cannot be converted; "
+                "remove them or undo the calibration, or enrol into a new store"
+            )
+        return opened.sounds()
+
+    return Migration(loaded.name, _extract_again(path, loaded, every_sound, executor))
+
+
+def model_for(
+    path: Path, wanted: ModelLike | None, executor: Executor | None = None, device: str = "cpu"
+) -> Model:
+    """The model of the store at `path`, which is brought up to date if it can be written.
+
+    For a store yet to be made, it is `wanted` or the default.
+    """
+    if not is_created(path):
+        return load_model(wanted, device=device)
+    with open_store(path, "read", empty=True) as store:
+        model, outdated = model_of(store, wanted, device), store.sounds(outdated=True)
+    if outdated and is_writable(path):
+        _update(path, model, executor)
+    return model
+
+
+@contextmanager
+def current_store(
+    path: Path, wanted: ModelLike | None, executor: Executor | None = None
+) -> Iterator[tuple[Store, Model]]:
+    """Open a store to read, with its model and with voiceprints from today's front end.
+
+    A store that is outdated and read-only is brought up to date in a private copy.
+    """
+    with open_store(path) as store:
+        model = model_of(store, wanted)
+        if not store.sounds(outdated=True):
+            yield store, model
+            return
+    with tempfile.TemporaryDirectory(prefix="stentor-") as scratch:
+        current = path
+        if not is_writable(path):
+            note(f"{path} is read-only, so each run updates a copy; open it once with write access")
+            with open_store(path) as store:
+                current = store.copy_to(Path(scratch, path.name))
+        _update(current, model, executor)
+        with open_store(current) as store:
+            yield store, model
+
+
+def _update(path: Path, model: Model, executor: Executor | None) -> None:
+    def outdated(store: Store) -> list[Sound]:
+        model_of(store, model)  # which fails if somebody has migrated it meanwhile
+        return store.sounds(outdated=True)
+
+    _extract_again(path, model, outdated, executor)
+
+
+def _extract_again(
+    path: Path, model: Model, wanted: Callable[[Store], list[Sound]], executor: Executor | None
+) -> int:
+    """Embed the `wanted` sounds outside any transaction, and then swap them all in one."""
     done: dict[Sound, Voiceprint] = {}
     while True:  # again, if somebody enrolled in the meantime
-        with open_store(path, "write") as opened:
-            if (opened.setting("model") or {}).get("digest") == loaded.digest:
-                bind(opened, loaded)
-                return Migration(loaded.name, 0)
-            if names := opened.without_audio():
-                raise StentorError(
-                    f"the audio of {', '.join(names[:5])} was not kept, so it cannot be converted; "
-                    "remove them or undo the calibration, or enrol into a new store"
-                )
-            sounds = opened.sounds()
+        with open_store(path, "write") as store:
+            sounds = wanted(store)
             if not (missing := [sound for sound in sounds if sound not in done]):
-                _swap(opened, loaded, {sound.recording: done[sound] for sound in sounds})
-                return Migration(loaded.name, len(sounds))
-        work = partial(_embed_again, Extractor(loaded, one_talker=True))
+                _swap(store, model, {sound.recording: done[sound] for sound in sounds})
+                return len(sounds)
+        work = partial(_embed_again, Extractor(model, one_talker=True))
         results = map_ordered(work, _with_audio(path, missing), executor)
-        done.update(track(results, "Converting", len(missing)))
+        done.update(track(results, "Converting the store", len(missing)))
 
 
 def _with_audio(path: Path, sounds: list[Sound]) -> Iterator[tuple[Sound, bytes]]:

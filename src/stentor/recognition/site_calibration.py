@@ -8,7 +8,7 @@ import numpy as np
 
 from stentor.backend.calibration import Bounds, circumstances
 from stentor.backend.holdout import SiteTrials
-from stentor.backend.scorer import MAX_RECORDINGS, MAX_SPEAKERS
+from stentor.backend.scoring import MAX_RECORDINGS, MAX_SPEAKERS
 from stentor.backend.site import cross_validated
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
@@ -17,8 +17,9 @@ from stentor.corpus.each import map_usable
 from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.encoders.registry import ModelLike
-from stentor.recognition.binding import backend_of, claim, model_for, refit_site
+from stentor.recognition.binding import backend_of, claim, refit_site
 from stentor.recognition.extraction import Extractor, with_effort
+from stentor.recognition.migration import model_for
 from stentor.stats.metrics import Figures, measure
 from stentor.store.connection import check_location, store_path
 from stentor.store.store import Entry, Store, open_store
@@ -62,7 +63,7 @@ def calibrate(
     recordings = site_sample(gather(read_corpus(corpus, needs=["speaker"]), channel=channel))
     path = store_path(store)
     check_location(path)
-    loaded = model_for(path, model)
+    loaded = model_for(path, model, executor)
     work = partial(Extractor(loaded, one_talker=one_talker).entry, keep_audio=keep_audio)
     entries = [e for _, e in map_usable(work, recordings, "Reading the corpus", executor) if e]
     check_speakers(len({entry.known.speaker for entry in entries}))

@@ -71,7 +71,7 @@ def _advice(name: str, voiceprints: Sequence[Voiceprint]) -> Iterator[str]:
         yield f"{ENOUGH_CALM_SECONDS} seconds of {name} speaking normally"
     if loud < ENOUGH_LOUD_SECONDS:
         amount = "a few more seconds" if loud else "a few seconds"
-        yield f"{amount} of {name} shouting, enrolled with --effort shouted"
+        yield f"{amount} of {name} shouting, enrolled with `effort=` shouted"
     if 0 < calm < ENOUGH_CALM_SECONDS:
         yield f"more normal speech: {ENOUGH_CALM_SECONDS} seconds, where there are {calm:.0f}"
     if all(v.condition != Condition.CLEAN for v in voiceprints):

@@ -6,10 +6,9 @@ import numpy as np
 
 from stentor.audio.pieces import pieces_at
 from stentor.audio.speech import Speech
-from stentor.backend.matching import LOUDER_TOLERANCE, SHORTNESS_POWER
-from stentor.backend.priors import prior_for
+from stentor.backend.calibration import prior_for
 from stentor.backend.profiles import Profiles
-from stentor.backend.scorer import Backend, Scorer
+from stentor.backend.scoring import LOUDER_TOLERANCE, SHORTNESS_POWER, Backend, Scorer
 from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import Flags, Floats, quantile, unit
 from stentor.base.errors import RecordingError
@@ -32,7 +31,7 @@ def check_one_talker(model: Model, pieces: Sequence[Speech], vectors: Floats) ->
     cancel out. One person who starts to shout is allowed for.
     """
     prior = prior_for(model)
-    unlike, enough = NEURAL if model.family in ("campplus", "onnx") else STATISTICAL
+    unlike, enough = STATISTICAL if model.encoder.hears_bandwidth else NEURAL
     seconds = np.array([piece.seconds for piece in pieces])
     first = _bisect(vectors, seconds)
     lesser = min(seconds[first].sum(), seconds[~first].sum())
@@ -52,7 +51,7 @@ def check_one_talker(model: Model, pieces: Sequence[Speech], vectors: Floats) ->
     if between * np.exp(prior.gap_loss * _effort_gap(pieces, seconds, first)) < unlike * within:
         raise RecordingError(
             "two people seem to take turns in it; `stentor scan` tells who speaks when "
-            "(if it is one person, give --one-talker)"
+            "(if it is one person, say so with `one_talker=`)"
         )
 
 
@@ -80,7 +79,7 @@ def _halves_likeness(model: Model, pieces: Sequence[Speech], shortness_loss: flo
     for piece in pieces:
         rows = len(piece.power)
         halves = pieces_at(piece, np.array([0, rows // 2, rows]))
-        first, second = map(model.encoder.embed, halves)
+        first, second = model.encoder.embed(list(map(model.encoder.features, halves)))
         shortness = 2 * (piece.seconds / 2) ** SHORTNESS_POWER
         found.append(first @ second * np.exp(shortness_loss * shortness))
     return min(float(np.mean(found)), 1.0)

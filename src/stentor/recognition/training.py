@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from stentor.audio.speech import load_speech
-from stentor.backend.impostors import MAX_SPEAKERS, survey
+from stentor.backend.impostor_statistics import MAX_SPEAKERS, impostor_statistics
 from stentor.backend.profiles import by_speaker
-from stentor.backend.voiceprint import Condition, Known, make_voiceprint
+from stentor.backend.voiceprint import Known
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike, check_output
 from stentor.corpus.each import map_recordings
@@ -22,6 +22,7 @@ from stentor.encoders.gmm_ubm import GmmUbm, GmmUbmSettings
 from stentor.encoders.ivector import IVector, IVectorSettings
 from stentor.encoders.training.ivector import fit_ivector
 from stentor.encoders.training.ubm import fit_gmm_ubm
+from stentor.recognition.extraction import embed_prepared, prepare_pieces
 
 RECORDINGS_PER_SPEAKER = 4
 
@@ -83,7 +84,7 @@ def _save(
     sample = [r for i in chosen for r in speakers[i][:RECORDINGS_PER_SPEAKER]]
     results = map_recordings(partial(_known, encoder), sample, "Calibrating", executor)
     known = by_speaker(item for item in results if isinstance(item, Known))
-    found = survey(encoder, list(known.values()))
+    found = impostor_statistics(encoder, list(known.values()))
     if not found.spread > 0:
         raise StentorError("too few different voices could be read to calibrate the model")
     file = encoder.to_file()
@@ -93,6 +94,5 @@ def _save(
 
 
 def _known(encoder: GmmUbm | IVector, recording: Recording) -> Known:
-    voiceprint = make_voiceprint(encoder, load_speech(recording), meeting=())
-    views = dict.fromkeys(Condition, voiceprint.views[Condition.CLEAN])
-    return Known.of(recording, replace(voiceprint, views=views))
+    prepared = prepare_pieces(encoder, load_speech(recording), matched=())
+    return Known.of(recording, embed_prepared(encoder, [prepared])[0][0])

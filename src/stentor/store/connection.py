@@ -4,19 +4,24 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike, check_output, home
 from stentor.base.progress import note
-from stentor.store.schema import APPLICATION_ID, TABLES, VERSION
+from stentor.store.schema import APPLICATION_ID, MIGRATIONS, TABLES, VERSION
 
 Mode = Literal["read", "write", "create", "erase"]
 
 PATIENCE_SECONDS = 600  # for another process's transaction
 _BUSY_SECONDS = 2  # SQLite cannot be interrupted while it waits, so it waits this long at a time
+
+_SETTINGS = ("foreign_keys = ON", "secure_delete = ON", "trusted_schema = OFF", "cache_spill = OFF")
+_NEXT_REVISION = """INSERT INTO settings VALUES ('revision', 1)
+    ON CONFLICT (name) DO UPDATE SET value = value + 1"""
 
 _CAUSES = {
     sqlite3.SQLITE_NOTADB: "it is not a Stentor store",
@@ -42,14 +47,22 @@ def is_created(path: Path) -> bool:
     return path.is_dir() or (path.exists() and path.stat().st_size > 0)
 
 
+def is_writable(path: Path) -> bool:
+    """SQLite needs to write the file, and its journal beside it."""
+    return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+
+
 @contextmanager
-def transaction(path: Path, mode: Mode) -> Iterator[sqlite3.Connection]:
+def transaction(path: Path, mode: Mode, *, empty: bool = False) -> Iterator[sqlite3.Connection]:
     """Commit if the block succeeds. Otherwise, and after a crash, the file is as it was.
 
     The journal is a rollback journal, deleted at each commit: so the store is one file, it can
     be read from a read-only folder, and nothing that was erased lingers beside it. Deleted rows
     are overwritten. To ``erase``, the file is then also rewritten, since SQLite can leave stale
     copies of a row in the unused part of pages that it has rearranged.
+
+    Changes wait in memory until the commit, so readers are held up only while that is written.
+    With `empty`, a file that an interrupted first enrolment left can be read as a store of nobody.
     """
     missing = StentorError(f"there is no store at {path}; `stentor enroll` makes one")
     if path.is_dir():
@@ -60,21 +73,38 @@ def transaction(path: Path, mode: Mode) -> Iterator[sqlite3.Connection]:
         raise missing
     address = f"{path.absolute().as_uri()}?mode=rw"  # which falls back to reading only
     try:
-        connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)
-        with closing(connection):
-            for setting in ("foreign_keys = ON", "secure_delete = ON", "trusted_schema = OFF"):
-                connection.execute(f"PRAGMA {setting}")
-            _patiently(connection, "BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
-            if not _is_store(connection, path):
-                if mode != "create":
-                    raise missing
-                _create_tables(connection)
+        with ExitStack() as stack:
+            connection = stack.enter_context(_connect(address))
+            version = _begin(connection, path, mode)
+            if not (version or empty or mode == "create"):
+                raise missing
+            if version < VERSION and mode == "read":
+                connection.execute("COMMIT")
+                if not (version and is_writable(path)):  # then a private copy is migrated
+                    original, connection = connection, stack.enter_context(_connect(""))
+                    original.backup(connection)
+                _migrate(connection, _begin(connection, path, "write"))
+                _patiently(connection, "COMMIT")
+                _begin(connection, path, "read")
+            else:
+                _migrate(connection, version)
+            changes = connection.total_changes
             yield connection
+            if connection.total_changes > changes:
+                connection.execute(_NEXT_REVISION)
             _patiently(connection, "COMMIT")
             if mode == "erase":
                 _rewrite(connection, path)
     except sqlite3.Error as error:
         raise StentorError(f"cannot use the store {path}: {_cause(error)}") from error
+
+
+@contextmanager
+def _connect(address: str) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)) as opened:
+        for setting in _SETTINGS:
+            _patiently(opened, f"PRAGMA {setting}")
+        yield opened
 
 
 def _rewrite(connection: sqlite3.Connection, path: Path) -> None:
@@ -97,26 +127,34 @@ def touch_privately(path: Path) -> None:
         raise StentorError(f"cannot create {path}: {error.strerror}") from error
 
 
-def _is_store(connection: sqlite3.Connection, path: Path) -> bool:
-    """False for an empty database. Any other file that this version cannot read is refused."""
+def _begin(connection: sqlite3.Connection, path: Path, mode: Mode) -> int:
+    """Start a transaction, and return the format's version, which is 0 for an empty database.
+
+    Any other file that this version cannot read is refused.
+    """
+    _patiently(connection, "BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
     (tables,) = _patiently(connection, "SELECT count(*) FROM sqlite_master").fetchone()
     (application,) = connection.execute("PRAGMA application_id").fetchone()
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     # SQLite takes a file of one byte for an empty database.
     if not (tables or application or version or path.stat().st_size):
-        return False
+        return 0
     if application != APPLICATION_ID:
         raise StentorError(f"cannot use the store {path}: {_CAUSES[sqlite3.SQLITE_NOTADB]}")
     if version > VERSION:
         raise StentorError(f"{path} was written by a newer Stentor; upgrade to read it")
-    return True
+    return version
 
 
-def _create_tables(connection: sqlite3.Connection) -> None:
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    """Bring the tables from `version` to the current one, within the open transaction."""
+    if version == VERSION:
+        return
+    steps = [MIGRATIONS[older] for older in range(version, VERSION)] if version else [TABLES]
+    for statement in chain(*steps):
+        connection.execute(statement)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {VERSION}")
-    for statement in TABLES:
-        connection.execute(statement)
 
 
 def _patiently(connection: sqlite3.Connection, statement: str) -> sqlite3.Cursor:

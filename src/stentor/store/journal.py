@@ -6,19 +6,16 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-
 import stentor
-from stentor.backend.voiceprint import Condition, Voiceprint
+from stentor.backend.voiceprint import Voiceprint
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
 from stentor.corpus.recording import Recording
-from stentor.effort.estimate import Effort
 from stentor.store.connection import is_created, touch_privately
+from stentor.store.schema import voiceprint_cells, voiceprint_from
 
 APPLICATION_ID = int.from_bytes(b"StJr")
 COMMIT_SECONDS = 1.0
@@ -45,8 +42,8 @@ def resumable(
             try:
                 for key in keys:
                     if key in done:
-                        query = "SELECT facts, views FROM finished WHERE key = ?"
-                        yield _unpack(*connection.execute(query, [key]).fetchone())
+                        query = "SELECT * FROM finished WHERE key = ?"
+                        yield _unpack(*connection.execute(query, [key]).fetchone()[1:])
                         continue
                     result = next(fresh)
                     if key and isinstance(result, Voiceprint):
@@ -70,7 +67,7 @@ def _open(path: Path) -> sqlite3.Connection:
     if new:
         connection.executescript(
             f"""BEGIN; PRAGMA application_id = {APPLICATION_ID};
-            CREATE TABLE finished (key BLOB PRIMARY KEY, facts TEXT, views BLOB); COMMIT"""
+            CREATE TABLE finished (key BLOB PRIMARY KEY, facts TEXT, embeddings BLOB); COMMIT"""
         )
     if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
         connection.close()
@@ -98,20 +95,10 @@ def _key(recording: Recording, recipe: str) -> bytes | None:
     return hashlib.sha256(ascii(facts).encode()).digest()
 
 
-def _pack(voiceprint: Voiceprint) -> tuple[str, bytes]:
-    effort = asdict(voiceprint.effort)
-    facts = [
-        list(voiceprint.views),
-        voiceprint.condition,
-        voiceprint.seconds,
-        effort,
-        voiceprint.notes,
-    ]
-    return json.dumps(facts), np.array(list(voiceprint.views.values()), "<f4").tobytes()
+def _pack(voiceprint: Voiceprint) -> tuple[str, object]:
+    *facts, embeddings = voiceprint_cells(voiceprint)
+    return json.dumps(facts), embeddings
 
 
-def _unpack(facts: str, packed: bytes) -> Voiceprint:
-    conditions, own, seconds, effort, notes = json.loads(facts)
-    rows = np.frombuffer(packed, "<f4").reshape(len(conditions), -1)
-    views = dict(zip(map(Condition, conditions), rows, strict=True))
-    return Voiceprint(views, Condition(own), seconds, Effort(**effort), tuple(notes))
+def _unpack(facts: str, embeddings: bytes) -> Voiceprint:
+    return voiceprint_from([*json.loads(facts), embeddings])

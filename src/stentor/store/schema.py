@@ -1,18 +1,19 @@
-"""The store's tables, and how voiceprints are laid out in them. See docs/formats.md."""
+"""The store's tables, their migrations, and how voiceprints lie in them. See docs/formats.md."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from stentor.backend.profiles import Profiles
-from stentor.backend.voiceprint import Condition, Known, Voiceprint
-from stentor.base.arrays import Floats
+from stentor.backend.voiceprint import Condition, Embeddings, Known, Voiceprint
 from stentor.effort.estimate import Effort
 
 APPLICATION_ID = int.from_bytes(b"Sten")
-VERSION = 1
+VERSION = 2
+# Count this up whenever the same audio would get another voiceprint from the same model. Stores
+# then extract their kept audio again.
+FRONT_END = 2
 
 # `enrolled` is 1 for the people to be recognised, and 0 for those of a calibration corpus.
 # Audio has a table of its own, so that reading voiceprints never pages through it.
@@ -25,28 +26,52 @@ TABLES = (
         id INTEGER PRIMARY KEY, speaker INTEGER NOT NULL REFERENCES speakers ON DELETE CASCADE,
         file TEXT NOT NULL, digest BLOB NOT NULL, session TEXT, text TEXT, seconds REAL NOT NULL,
         effort TEXT NOT NULL, level REAL NOT NULL, heard REAL NOT NULL, pitch_hz REAL NOT NULL,
-        stated INTEGER NOT NULL, condition INTEGER NOT NULL,
-        notes TEXT NOT NULL, views BLOB NOT NULL)""",
+        stated INTEGER NOT NULL, condition INTEGER NOT NULL, notes TEXT NOT NULL,
+        embeddings BLOB NOT NULL, names TEXT NOT NULL, front_end INTEGER NOT NULL)""",
     "CREATE INDEX recordings_by_speaker ON recordings (speaker)",
     "CREATE INDEX recordings_by_digest ON recordings (digest)",
+    "CREATE INDEX recordings_by_front_end ON recordings (front_end)",
     """CREATE TABLE audio (
         recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
         flac BLOB NOT NULL)""",
     """CREATE TABLE averages (
         id INTEGER PRIMARY KEY, speaker INTEGER NOT NULL REFERENCES speakers ON DELETE CASCADE,
         level REAL NOT NULL, seconds REAL NOT NULL, condition INTEGER NOT NULL,
-        views BLOB NOT NULL)""",
+        embeddings BLOB NOT NULL, names TEXT NOT NULL)""",
     "CREATE INDEX averages_by_speaker ON averages (speaker)",
 )
 
-VOICEPRINT_COLUMNS = "seconds, effort, level, heard, pitch_hz, stated, condition, notes, views"
-KNOWN_COLUMNS = f"name, sex, session, text, {VOICEPRINT_COLUMNS}"
+# The statements that lead from each version to the next.
+MIGRATIONS = {
+    1: (
+        "ALTER TABLE recordings RENAME COLUMN views TO embeddings",
+        "ALTER TABLE recordings ADD names TEXT NOT NULL DEFAULT 'clean noisy narrowband'",
+        "ALTER TABLE recordings ADD front_end INTEGER NOT NULL DEFAULT 1",
+        "CREATE INDEX recordings_by_front_end ON recordings (front_end)",
+        # Voiceprints without audio stay as they are, so later ones need the same filterbank.
+        """INSERT INTO settings SELECT 'format-1 filterbank', 'true'
+            WHERE (SELECT count(*) FROM recordings) > (SELECT count(*) FROM audio)""",
+        "ALTER TABLE averages RENAME COLUMN views TO embeddings",
+        "ALTER TABLE averages ADD names TEXT NOT NULL DEFAULT 'clean noisy narrowband'",
+    )
+}
+
+VOICEPRINT_COLUMNS = (
+    "seconds, effort, level, heard, pitch_hz, stated, condition, notes, names, embeddings"
+)
 
 _STORED = np.dtype("<f4")
 
 
-def pack_views(views: Floats | Sequence[Floats]) -> bytes:
-    return np.asarray(views, _STORED).tobytes()
+def pack(embeddings: Embeddings) -> tuple[str, bytes]:
+    """The values of the columns ``names`` and ``embeddings``. A name holds no space."""
+    names = sorted(embeddings)
+    return " ".join(names), np.array([embeddings[name] for name in names], _STORED).tobytes()
+
+
+def unpack(names: str, packed: bytes) -> Embeddings:
+    listed = names.split()
+    return dict(zip(listed, np.frombuffer(packed, _STORED).reshape(len(listed), -1), strict=True))
 
 
 def voiceprint_cells(voiceprint: Voiceprint) -> tuple[object, ...]:
@@ -55,33 +80,49 @@ def voiceprint_cells(voiceprint: Voiceprint) -> tuple[object, ...]:
     return (
         *(voiceprint.seconds, effort.label, effort.level, effort.heard, effort.pitch_hz),
         *(effort.stated, int(voiceprint.condition), " ".join(voiceprint.notes)),
-        pack_views([voiceprint.views[condition] for condition in Condition]),
+        *pack(voiceprint.embeddings),
     )
 
 
+def voiceprint_from(cells: Sequence[Any]) -> Voiceprint:
+    seconds, label, level, heard, pitch_hz, stated, condition, notes, *packed = cells
+    effort = Effort(label, level, heard, pitch_hz, bool(stated))
+    return Voiceprint(unpack(*packed), Condition(condition), seconds, effort, tuple(notes.split()))
+
+
 def known_from(row: Sequence[Any]) -> Known:
-    """Read the values of `KNOWN_COLUMNS`."""
-    name, sex, session, text, seconds, *measures, stated, condition, notes, packed = row
-    rows = np.frombuffer(packed, _STORED).reshape(len(Condition), -1)
-    effort = replace(Effort(*measures), stated=bool(stated))
-    views = dict(zip(Condition, rows, strict=True))
-    voiceprint = Voiceprint(views, Condition(condition), seconds, effort, tuple(notes.split()))
-    return Known(voiceprint, name, sex, session, text)
+    """Read a speaker's name, sex, session and text, and then `VOICEPRINT_COLUMNS`."""
+    return Known(voiceprint_from(row[4:]), *row[:4])
 
 
 def profiles_from(rows: Iterable[Sequence[Any]]) -> tuple[list[str], Profiles]:
-    """Read rows of name, level, seconds, condition and views, with each speaker's together."""
-    names: list[str] = []
-    numbers, packed = [], bytearray()
-    for name, level, seconds, condition, views in rows:
-        if not names or names[-1] != name:
-            names.append(name)
-        numbers.append((len(names) - 1, level, seconds, condition))
-        packed += views
+    """Read rows of speaker, level, seconds, condition, names and embeddings, speaker by speaker.
+
+    Rows with the same names are unpacked together, since there may be a hundred thousand.
+    """
+    speakers: list[str] = []
+    numbers = []
+    groups: dict[str, tuple[list[int], bytearray]] = {}
+    for index, (speaker, level, seconds, condition, names, packed) in enumerate(rows):
+        if not speakers or speakers[-1] != speaker:
+            speakers.append(speaker)
+        numbers.append((len(speakers) - 1, level, seconds, condition))
+        members, joined = groups.get(names) or groups.setdefault(names, ([], bytearray()))
+        members.append(index)
+        joined += packed
+    embeddings = {}
+    for names, (members, joined) in groups.items():
+        block = np.frombuffer(joined, _STORED).reshape(len(members), len(names.split()), -1)
+        for name, vectors in zip(names.split(), block.swapaxes(0, 1), strict=True):
+            if len(groups) == 1:
+                embeddings[name] = vectors
+            else:
+                absent = np.zeros((len(numbers), block.shape[2]), _STORED)
+                embeddings.setdefault(name, absent)[members] = vectors
     owner, level, seconds, condition = np.array(numbers).T
-    return names, Profiles(
+    return speakers, Profiles(
         owner.astype(int),
-        np.frombuffer(packed, _STORED).reshape(len(owner), len(Condition), -1),
+        embeddings,
         level.astype(np.float32),
         seconds.astype(np.float32),
         condition.astype(int),

@@ -8,7 +8,7 @@ is the site's few calibration numbers, which whoever changes the site's speakers
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from stentor.backend.voiceprint import Known, Voiceprint
 from stentor.base.errors import StentorError
 from stentor.corpus.names import check_distinct, name_key
 from stentor.store import schema
-from stentor.store.connection import Mode, transaction
+from stentor.store.connection import Mode, touch_privately, transaction
 
 Kept = tuple[str, bytes, str | None]  # a speaker, a sound's digest, and its stated effort
 
@@ -45,11 +45,19 @@ class Sound(NamedTuple):
     notes: str
 
 
+class Revision(NamedTuple):
+    """`number` grows with each change. The time tells a file that was replaced by another."""
+
+    number: int
+    modified_ns: int
+    digest: str | None  # of the store's model
+
+
 class Store:
     """One transaction on a store. `enrolled=False` means the speakers of the calibration corpus."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        self.path, self._run = path, connection.execute
+        self.path, self._connection, self._run = path, connection, connection.execute
 
     def setting(self, name: str) -> Any:
         row = self._run("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
@@ -100,10 +108,10 @@ class Store:
             speaker = self._insert("speakers", "enrolled, name, key, sex", cells)
         # A file's name need not be valid Unicode, but SQLite's text must be.
         file = entry.file.encode(errors="backslashreplace").decode()
-        labels = (speaker, file, entry.digest, known.session, known.text)
+        labels = (speaker, file, entry.digest, known.session, known.text, schema.FRONT_END)
         recording = self._insert(
             "recordings",
-            f"speaker, file, digest, session, text, {schema.VOICEPRINT_COLUMNS}",
+            f"speaker, file, digest, session, text, front_end, {schema.VOICEPRINT_COLUMNS}",
             labels + schema.voiceprint_cells(known.voiceprint),
         )
         self.keep_audio(recording, entry.flac)
@@ -113,18 +121,20 @@ class Store:
         if flac is not None:
             self._run("INSERT OR IGNORE INTO audio VALUES (?, ?)", [recording, flac])
 
-    def refresh(self, speaker: int) -> None:
-        """Average one speaker's voiceprints again. Nobody else's are touched."""
+    def refresh(self, speaker: int) -> list[tuple[str, Known]]:
+        """Average one speaker's voiceprints again, and return their `recordings`."""
+        own = self.recordings(speaker)
         self._run("DELETE FROM averages WHERE speaker = ?", [speaker])
-        for row in averages([known.voiceprint for _, known in self.recordings(speaker)]):
-            cells = [speaker, row.level, row.seconds, row.condition, schema.pack_views(row.views)]
-            self._insert("averages", "speaker, level, seconds, condition, views", cells)
+        for row in averages([known.voiceprint for _, known in own]):
+            cells = [speaker, row.level, row.seconds, row.condition, *schema.pack(row.embeddings)]
+            self._insert("averages", "speaker, level, seconds, condition, names, embeddings", cells)
+        return own
 
     def replace_voiceprint(self, recording: int, voiceprint: Voiceprint) -> int:
         """Returns the speaker's id. Call `refresh` after their last."""
-        cells = schema.voiceprint_cells(voiceprint)
-        marks = ", ".join("?" * len(cells))
-        change = f"UPDATE recordings SET ({schema.VOICEPRINT_COLUMNS}) = ({marks}) WHERE id = ?"
+        cells = (schema.FRONT_END, *schema.voiceprint_cells(voiceprint))
+        columns, marks = f"front_end, {schema.VOICEPRINT_COLUMNS}", ", ".join("?" * len(cells))
+        change = f"UPDATE recordings SET ({columns}) = ({marks}) WHERE id = ?"
         self._run(change, [*cells, recording])
         return self._run("SELECT speaker FROM recordings WHERE id = ?", [recording]).fetchone()[0]
 
@@ -153,8 +163,8 @@ class Store:
 
     def recordings(self, speaker: int) -> list[tuple[str, Known]]:
         """A speaker's files and voiceprints, in an order that does not depend on their arrival."""
-        query = f"""SELECT file, {schema.KNOWN_COLUMNS} FROM {_JOINED}
-            WHERE speakers.id = ? ORDER BY digest"""
+        query = f"""SELECT file, name, sex, session, text, {schema.VOICEPRINT_COLUMNS}
+            FROM {_JOINED} WHERE speakers.id = ? ORDER BY digest"""
         return [(file, schema.known_from(row)) for file, *row in self._run(query, [speaker])]
 
     def sample(self, limit: int, *, enrolled: bool) -> list[list[Known]]:
@@ -174,7 +184,7 @@ class Store:
 
     def profiles(self, names: Sequence[str] | None = None) -> tuple[list[str], Profiles]:
         """The enrolled speakers' names and averages: everyone's, or those of `names`."""
-        query = """SELECT name, level, seconds, condition, views
+        query = """SELECT name, level, seconds, condition, names, embeddings
             FROM averages CROSS JOIN speakers ON speakers.id = speaker
             WHERE {} ORDER BY averages.id"""
         if names is not None:
@@ -191,9 +201,17 @@ class Store:
             WHERE recordings.id NOT IN (SELECT recording FROM audio) ORDER BY name"""
         return [name for (name,) in self._run(query)]
 
-    def sounds(self) -> list[Sound]:
-        query = "SELECT id, digest, file, CASE WHEN stated THEN effort END, notes FROM recordings"
-        return [Sound(*row) for row in self._run(query)]
+    def sounds(self, *, outdated: bool = False) -> list[Sound]:
+        """The recordings with kept audio: all, or those that an older front end extracted."""
+        query = """SELECT id, digest, file, CASE WHEN stated THEN effort END, notes
+            FROM recordings CROSS JOIN audio ON recording = id WHERE front_end < ?"""
+        return [Sound(*row) for row in self._run(query, [schema.FRONT_END + (not outdated)])]
+
+    def copy_to(self, path: Path) -> Path:
+        touch_privately(path)
+        with closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)
+        return path
 
     def flac(self, sound: Sound) -> bytes | None:
         query = (
@@ -208,7 +226,13 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path, mode: Mode = "read") -> Iterator[Store]:
+def open_store(path: Path, mode: Mode = "read", *, empty: bool = False) -> Iterator[Store]:
     """All that is done inside the block is one transaction."""
-    with transaction(path, mode) as connection:
+    with transaction(path, mode, empty=empty) as connection:
         yield Store(path, connection)
+
+
+def revision_of(path: Path) -> Revision:
+    with open_store(path) as store:
+        digest = (store.setting("model") or {}).get("digest")
+        return Revision(store.setting("revision") or 0, path.stat().st_mtime_ns, digest)

@@ -65,6 +65,7 @@ def verify(
     one_talker: o.OneTalkerOption = False,
     model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
+    resume: o.ResumeOption = None,
     workers: o.WorkersOption = None,
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
@@ -81,6 +82,7 @@ def verify(
             confidence=confidence,
             effort=effort,
             one_talker=one_talker,
+            resume=resume,
             executor=executor,
         )
     print_identifications(results, form, shown=1, claim=name)

@@ -32,12 +32,12 @@ def list_models(form: o.FormatOption = o.Format.table) -> None:
 
 @models.command()
 def install(
-    name: Annotated[str, Argument(metavar="NAME", help="The model: campplus.")],
+    name: Annotated[str, Argument(metavar="NAME", help="A name from `stentor models list`.")],
     source: Annotated[
         Path | None, Option("--from", metavar="FILE", help="Take this file, and do not download.")
     ] = None,
 ) -> None:
-    """Download a model (28 MB), check it, and make it ready."""
+    """Download a model, check it, and make it ready."""
     folder = stentor.install_model(name, source=source)
     print(f"Installed {name} in {folder}.")
     print(f"New stores use it, and `stentor migrate --model {name}` converts an old one.")

@@ -1,5 +1,6 @@
 """``speakers list | show | rename | remove``."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument
@@ -8,7 +9,7 @@ import stentor
 from stentor.cli import options as o
 from stentor.cli.groups import speakers
 from stentor.cli.output import as_record, print_results, print_table
-from stentor.cli.terminal import printable
+from stentor.cli.terminal import as_flags, printable
 
 
 @speakers.command("list")
@@ -35,6 +36,7 @@ def show(
 ) -> None:
     """Show a speaker's recordings, and what would help most."""
     details = stentor.show_speaker(name, store=store)
+    details = replace(details, advice=tuple(map(as_flags, details.advice)))
     if form is not o.Format.table:
         named = {"speaker": details.speaker}
         print_results(

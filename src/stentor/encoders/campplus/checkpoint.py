@@ -1,11 +1,9 @@
 """Reading the makers' PyTorch checkpoint, without PyTorch and without running code from it."""
 
-import hashlib
 import io
 import pickle
 import zipfile
 from collections import OrderedDict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,27 +11,9 @@ import numpy as np
 from stentor.base.arrays import Floats
 from stentor.base.errors import StentorError
 
-CHECKPOINT_NAME = "campplus_cn_en_common.pt"
-CHECKPOINT_BYTES = 28_044_640
-CHECKPOINT_SHA256 = "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199"
-
 BANDS, SIZE = 80, 192  # of the network's input and output
 
 Weights = dict[str, Floats]
-
-
-def read_checkpoint(path: Path) -> bytes:
-    """Return the file's content. Raises `StentorError` unless it is the pinned checkpoint."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(CHECKPOINT_BYTES + 1)
-    except OSError as error:
-        raise StentorError(f"cannot read {path}: {error.strerror or error}") from error
-    if hashlib.sha256(content).hexdigest() != CHECKPOINT_SHA256:
-        raise StentorError(
-            f"{path} is not {CHECKPOINT_NAME}, or is cut off or altered: its SHA-256 differs"
-        )
-    return content
 
 
 def state_dict(checkpoint: bytes) -> Weights:

@@ -103,7 +103,12 @@ class Embedder:
         speech, bands = with_samples(original, samples, self.rate), analyse(samples, self.rate)
         distances = frame_distance_db(bands, matched) if matched else np.empty(0)
         if not isinstance(self.encoder, IVector):
-            return Embedded(self.encoder.embed(speech), None, band_shares(bands), distances)
+            return Embedded(
+                self.encoder.embed([self.encoder.features(speech)])[0],
+                None,
+                band_shares(bands),
+                distances,
+            )
         statistics = self.encoder.statistics(speech)
         compact = replace(
             statistics, sums=statistics.sums.astype(np.float32), squares=np.zeros((), np.float32)
