@@ -16,7 +16,7 @@ from stentor.base.progress import note
 from stentor.base.tables import column_name
 from stentor.corpus.reader import CorpusInput, read_corpus
 from stentor.encoders.ivector import IVector
-from stentor.encoders.registry import ModelLike, load_model
+from stentor.encoders.registry import SHIPPED_MODEL, ModelLike, load_model
 from stentor.papers.shout2017 import experiment
 from stentor.papers.shout2017.experiment import BASELINE, UTTERANCES, Embedder, SpeakerResult
 from stentor.papers.shout2017.mapping import (
@@ -105,7 +105,7 @@ def reproduce_shout_mapping(
     cross_corpus = _cross_corpus(
         mapping, source, target, {s for group in planned.values() for s in group}
     )
-    encoder = load_model(model or "builtin").encoder
+    encoder = load_model(model or SHIPPED_MODEL).encoder
     rate = rate or (encoder.settings.rate if isinstance(encoder, IVector) else RATE)
     check_rate(rate)
     embedder = Embedder(encoder, rate)
