@@ -82,7 +82,7 @@ def crowd(folder, factors=(0.82, 1.2), texts=TEXTS[:4]):
 
 def process(*words, before="", **options):
     """Start `stentor` as a process of its own, after running the Python in `before`."""
-    program = f"{before}\nfrom stentor.cli.app import main\nmain()"
+    program = f"{before}\nfrom stentor.__main__ import main\nmain()"
     line = [sys.executable, "-c", program, *map(str, words)]
     pipe = subprocess.PIPE
     return subprocess.Popen(line, stdout=pipe, stderr=pipe, encoding="utf-8", **options)

@@ -34,6 +34,27 @@ def test_a_list_from_a_spreadsheet(tmp_path):
     assert second == Recording(tmp_path / "b.wav", effort="crowd-80dB", extra={"mic_type": ""})
 
 
+def test_a_list_chooses_tracks_and_describes_headerless_audio(tmp_path):
+    rows = "path,Track,Raw Rate,Raw Encoding\na.mp4,2,NA,\nb.pcm,,16000.0,ALAW"
+    first, second = gather(listed(tmp_path, rows), track=1, raw_rate=8_000)
+    assert (first.track, first.raw_rate, first.raw_encoding) == (2, 8_000, None)
+    assert (second.track, second.raw_rate, second.raw_encoding) == (1, 16_000, "alaw")
+    with pytest.raises(StentorError, match="line 2: the raw encoding is 'hls'"):
+        listed(tmp_path, "path,raw_encoding\na.pcm,hls")
+
+
+def test_a_kaldi_segment_may_name_its_channel(tmp_path):
+    files = {"wav.scp": "r a.sph", "segments": "a r 0 1 0\nb r 0 1 1\nc r 0 -1 B\nd r 1 2"}
+    assert [r.channel for r in read_corpus(write(tmp_path, files))] == [1, 2, 2, None]
+    with pytest.raises(StentorError, match=r"line 1 .* the channel is 'left'"):
+        read_corpus(write(tmp_path, {"segments": "a r 0 1 left"}))
+
+
+def test_labels_that_print_alike_are_one(tmp_path):
+    rows = f"path,session,room\na.wav,José,José\nb.wav,{DECOMPOSED},{DECOMPOSED}"
+    assert {(r.session, r.label("room")) for r in listed(tmp_path, rows)} == {("José", "José")}
+
+
 def test_either_normal_form_is_one_speaker_and_finds_the_file(tmp_path):
     write(tmp_path, {f"{DECOMPOSED}.wav": ""})
     found = listed(

@@ -5,10 +5,12 @@ import os
 import signal
 import sqlite3
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pytest
 
 import stentor
+from stentor.store.connection import sqlite_uri
 from support import SABOTAGE, SEXES, clip, crowd, faster, finished, process, samples, save
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -86,3 +88,13 @@ def test_eight_processes_at_once_lose_nothing(store, tmp_path, exists):
     counts = {speaker.speaker: speaker.recordings for speaker in stentor.list_speakers(store=path)}
     earlier = {"john": 3, "ljspeech": 3} if exists else {}
     assert counts == earlier | {f"person {i}": 2 for i in range(len(writers))}
+
+
+def test_a_store_on_a_share_has_an_address_that_sqlite_takes(store):
+    share = sqlite_uri(PureWindowsPath(r"\\server\cases\a #1.db"))
+    assert share == "file:////server/cases/a%20%231.db"
+    assert sqlite_uri(PureWindowsPath("C:/a.db")) == "file:///C:/a.db"
+    if os.name == "posix":  # where //tmp/x is /tmp/x, and so can stand for a share
+        address = sqlite_uri(PureWindowsPath(f"/{store}"))
+        with closing(sqlite3.connect(f"{address}?mode=rw", uri=True)) as connection:
+            assert connection.execute("SELECT count(*) FROM speakers").fetchone() == (2,)

@@ -1,8 +1,10 @@
-"""Choosing the channel that holds the talker.
+"""Choosing the track and channel that holds the talker.
 
 Channels are never mixed: a mix cancels a voice that is in antiphase, colours one that is
 delayed, and blends two people.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,30 +18,52 @@ ENVELOPE_SECONDS = 0.1  # long enough to hide the delay between two microphones 
 SAME_TALKER_CORRELATION = 0.75
 OTHER_TALKER_SECONDS = 0.4
 
+Channel = tuple[int, int]  # the index of a track, and of a channel in it
 
-def choose_channel(window: Floats, rate: int, earlier: int | None) -> int | None:
-    """Return the talker's channel in samples of shape (frames, channels).
 
-    `earlier` is the choice for the windows before this one, and is kept while it has the talker.
-    It is also the answer where no channel has speech. Raises `RecordingError` where channels
-    hold different talkers.
+def choose_channel(
+    tracks: Floats, rate: int, numbers: Sequence[int], earlier: Channel | None
+) -> Channel | None:
+    """Return the talker's channel in samples of shape (frames, tracks, channels).
+
+    `numbers` are the tracks' numbers in the file. `earlier` is the choice for the windows before
+    this one, and is kept while it has the talker. It is also the answer where no channel has
+    speech. Raises `RecordingError` where channels hold different talkers.
     """
-    if (window == window[:, :1]).all():
+    places = [(track, channel) for track, channel in np.ndindex(tracks.shape[1:])]
+    window = tracks.reshape(len(tracks), -1)
+    if len(places) == 1 or (window == window[:, :1]).all():
         return earlier
+    window = _without_mono(window, rate)
     spectra = (power_spectra(resample(column, rate, RATE)) for column in window.T)
     found = dict(enumerate(map(detect_speech, spectra)))
     spoken = {c: a for c, a in found.items() if a.seconds >= OTHER_TALKER_SECONDS}
     if not spoken:
         return earlier
     best = max(spoken, key=lambda c: (round(spoken[c].snr_db), spoken[c].level_db))
-    others = [*spoken, *([] if earlier is None else [earlier])]
+    others = [*spoken, *([] if earlier is None else [places.index(earlier)])]
     for other in others:
         if _envelope_correlation(window[:, best], window[:, other], rate) < SAME_TALKER_CORRELATION:
-            first, second = sorted((best + 1, other + 1))
-            raise RecordingError(
-                f"channels {first} and {second} hold different talkers; choose one with `channel=`"
-            )
-    return best if earlier is None else earlier
+            first, second = sorted((places[best], places[other]))
+            raise _different_talkers(first, second, numbers)
+    return earlier or places[best]
+
+
+def _different_talkers(first: Channel, second: Channel, numbers: Sequence[int]) -> RecordingError:
+    if first[0] != second[0]:
+        which, option = f"sound tracks {numbers[first[0]]} and {numbers[second[0]]}", "`track=`"
+    else:
+        which, option = f"channels {first[1] + 1} and {second[1] + 1}", "`channel=`"
+        which += f" of track {numbers[first[0]]}" if len(numbers) > 1 else ""
+    return RecordingError(f"{which} hold different talkers; choose one with {option}")
+
+
+def _without_mono(window: Floats, rate: int) -> Floats:
+    """Drop the stretches in which all channels play one sound, which would make them seem alike."""
+    size = round(ENVELOPE_SECONDS * rate)
+    stretches = window[: len(window) // size * size].reshape(-1, size, window.shape[1])
+    mono = (stretches == stretches[..., :1]).all(axis=(1, 2)) & stretches.any(axis=(1, 2))
+    return np.delete(window, mono.repeat(size).nonzero()[0], axis=0) if mono.any() else window
 
 
 def _envelope_correlation(first: Floats, second: Floats, rate: int) -> float:

@@ -15,12 +15,12 @@ from stentor.base.files import PathLike, replacing
 CODECS = {".wav": "pcm_s16le", ".flac": "flac"}
 
 
-def write_audio(path: PathLike, samples: Floats, rate: int) -> None:
+def write_audio(path: PathLike, samples: Floats, rate: int, *, force: bool = False) -> None:
     """Write mono samples in [-1, 1] as a 16-bit WAV or FLAC file, by the name's ending."""
     suffix = Path(path).suffix.lower()
     if suffix not in CODECS:
         raise StentorError(f"cannot write {path}: the name must end in {' or '.join(CODECS)}")
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path, force=force) as scratch, scratch.open("wb") as file:
         _encode(file, suffix[1:], CODECS[suffix], "s16", samples, rate)
 
 

@@ -2,32 +2,32 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 
 import av
 import numpy as np
 
-from stentor.audio.container import open_container
+from stentor.audio.timeline import Track
 from stentor.base.arrays import Floats
 from stentor.base.errors import RecordingError
+from stentor.corpus.container import open_parts, undecodable
 from stentor.corpus.recording import Encoded, Recording, Samples
 
 MIN_RATE, MAX_RATE = 6_000, 384_000
 MAX_CHANNELS = 32
+MAX_TRACKS = 32
 MAX_HOURS = 48
-MAX_BAD_PACKETS = 100  # in a row; the rest of the file is then given up
-MIN_GAP_SECONDS, MAX_GAP_SECONDS = 0.1, 3600
 BLOCK_FRAMES = 1 << 16
 
 _TOO_LONG = f"it is longer than the limit of {MAX_HOURS} hours"
+_UNDECODABLE = "not an audio file, or in a codec that cannot be decoded"
 
 
 @dataclass(frozen=True)
 class AudioFormat:
-    """What the file's header claims. `seconds` is None where it does not say."""
+    """How a track begins. `seconds` is the header's claim, and None where it makes none."""
 
     container: str
     codec: str
@@ -37,41 +37,36 @@ class AudioFormat:
 
 
 class AudioStream:
-    """An open recording. `damaged` becomes true once a part of it has failed to decode.
+    """An open sound track, to be read once. `track` counts from 1.
 
     A `live` one comes from an open stream. It may be endless, and yields each frame as it arrives.
     """
 
-    def __init__(self, source: av.AudioStream | Samples, *, live: bool = False) -> None:
+    def __init__(self, source: Track | Samples, *, live: bool = False) -> None:
         self._source, self._live = source, live
-        self.damaged = False
         if isinstance(source, Samples):
             frames, channels = _as_columns(source).shape
             seconds = frames / max(source.rate, 1)
-            self.format = AudioFormat("memory", "pcm", source.rate, channels, seconds)
+            self.track, self.format = (
+                1,
+                AudioFormat("memory", "pcm", source.rate, channels, seconds),
+            )
+            _check_format(source.rate, channels)
         else:
-            container, codec = source.container, source.codec_context
-            length = None if live else getattr(container, "duration", None)
-            self.format = AudioFormat(
-                container.format.name.split(",")[0],
-                codec.codec.canonical_name,
-                codec.sample_rate,
-                codec.layout.nb_channels,
-                length / av.time_base if length else None,
-            )
-        if not MIN_RATE <= self.format.rate <= MAX_RATE:
-            raise RecordingError(
-                f"its sample rate is {self.format.rate} Hz; the limits are {MIN_RATE} to {MAX_RATE}"
-            )
+            self.track, self.format = source.number, self._begin(source)
         if (self.format.seconds or 0) > MAX_HOURS * 3600 and self.format.codec.startswith("pcm"):
             raise RecordingError(_TOO_LONG)  # only here is the header's length no estimate
-        if not 1 <= self.format.channels <= MAX_CHANNELS:
-            raise RecordingError(
-                f"it has {self.format.channels} channels; the limit is {MAX_CHANNELS}"
-            )
+
+    @property
+    def damaged(self) -> bool:
+        """Whether a part of what has been read so far was lost, or failed to decode."""
+        return isinstance(self._source, Track) and self._source.damaged
 
     def blocks(self, rate: int) -> Iterator[Floats]:
-        """Yield float32 samples at `rate`, in blocks of shape (frames, channels)."""
+        """Yield float32 samples at `rate`, in blocks of shape (frames, channels).
+
+        The number of channels changes where the track's does.
+        """
         total = 0
         for block in self._blocks(rate):
             if not np.isfinite(block).all():
@@ -80,9 +75,26 @@ class AudioStream:
                 raise RecordingError(_TOO_LONG)
             yield block
 
+    def _begin(self, track: Track) -> AudioFormat:
+        """Decode the first frame: no header knows the format of sound that starts late."""
+        container, codec = track.container, track.stream.codec_context
+        if codec is None:
+            raise _NothingDecodesError(_UNDECODABLE)
+        if described := bool(codec.sample_rate):
+            _check_format(codec.sample_rate, codec.layout.nb_channels)
+        names = container.format.name.split(",")[0], codec.codec.canonical_name
+        seconds = (
+            None if self._live or not container.duration else container.duration / av.time_base
+        )
+        frames = track.frames()
+        if (first := next(frames, None)) is None:
+            raise _NothingDecodesError("it holds no audio" if described else _UNDECODABLE)
+        self._frames = chain([first], frames)
+        return AudioFormat(*names, first.sample_rate, first.layout.nb_channels, seconds)
+
     def _blocks(self, rate: int) -> Iterator[Floats]:
         if not isinstance(self._source, Samples):
-            return _resampled(self._frames(self._source), rate, 1 if self._live else BLOCK_FRAMES)
+            return _resampled(self._frames, rate, 1 if self._live else BLOCK_FRAMES)
         columns = _as_columns(self._source)
         starts = range(0, len(columns), BLOCK_FRAMES)
         blocks = (_as_float(columns[start : start + BLOCK_FRAMES]) for start in starts)
@@ -90,52 +102,65 @@ class AudioStream:
             return blocks
         return _resampled((as_frame(block, self.format.rate) for block in blocks), rate)
 
-    def _frames(self, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-        """What was lost becomes silence, so that later times stay true."""
-        tick, longest = float(stream.time_base or 0), self.format.seconds or MAX_GAP_SECONDS
-        expected = None
-        for frame in self._decoded(stream):
-            start = (expected or 0) if frame.pts is None else frame.pts * tick
-            if expected is not None and MIN_GAP_SECONDS < start - expected < longest:
-                self.damaged = True
-                yield from _silence(frame, start - expected)
-            expected = start + frame.samples / frame.sample_rate
-            yield frame
 
-    def _decoded(self, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-        assert isinstance(stream.container, av.container.InputContainer)
-        bad_packets = 0
-        try:
-            for packet in stream.container.demux(stream):
-                try:
-                    yield from stream.decode(packet)
-                    bad_packets = 0
-                except av.FFmpegError:
-                    self.damaged = True
-                    if (bad_packets := bad_packets + 1) > MAX_BAD_PACKETS:
-                        return
-        except av.FFmpegError:
-            self.damaged = True
+class _NothingDecodesError(RecordingError):
+    """Such a track is passed over where there are others, as a player does."""
+
+
+@contextmanager
+def open_tracks(recording: Recording) -> Iterator[list[AudioStream]]:
+    """Open the chosen sound track, or all that decode. Raises `RecordingError` with the cause."""
+    source = recording.source
+    if isinstance(source, Samples):
+        _track_numbers(recording.track, 1, live=False)
+        yield [AudioStream(source)]
+        return
+    live = isinstance(source, Encoded) and not isinstance(source.data, bytes)
+    with ExitStack() as stack:
+        parts = stack.enter_context(closing(open_parts(recording)))
+        first = next(parts)
+        numbers = _track_numbers(recording.track, len(first.streams.audio), live=live)
+        streams, cause = [], ""
+        for number in numbers:
+            if number != numbers[0]:  # each reads at its own pace, so none is held in memory
+                parts = stack.enter_context(closing(open_parts(recording)))
+                first = next(parts)
+            try:
+                streams.append(AudioStream(Track(first, parts, number), live=live))
+            except _NothingDecodesError as error:
+                cause = str(error)
+        if not streams:
+            raise undecodable(recording, cause)
+        yield streams
 
 
 @contextmanager
 def open_audio(recording: Recording) -> Iterator[AudioStream]:
-    """Open a recording's first sound track. Raises `RecordingError` with the cause."""
-    if isinstance(recording.source, Samples):
-        yield AudioStream(recording.source)
-        return
-    source = recording.source
-    live = isinstance(source, Encoded) and not isinstance(source.data, bytes)
-    with open_container(
-        source if isinstance(source, Encoded) else Path(recording.folder, source)
-    ) as container:
-        if not container.streams.audio:
-            raise RecordingError("the file has no sound track")
-        stream = container.streams.audio[0]
-        if stream.codec_context is None or not stream.codec_context.sample_rate:
-            raise RecordingError("not an audio file, or in a codec that cannot be decoded")
-        stream.codec_context.thread_count = 1
-        yield AudioStream(stream, live=live)
+    """Open the chosen sound track, or else the first. See `open_tracks`."""
+    with open_tracks(recording) as streams:
+        yield streams[0]
+
+
+def _track_numbers(chosen: int | None, count: int, *, live: bool) -> range:
+    if not count:
+        raise RecordingError("the file has no sound track")
+    if chosen is not None:
+        if not 1 <= chosen <= count:
+            own = f"its sound tracks are 1 to {count}" if count > 1 else "it has only one"
+            raise RecordingError(f"it has no track {chosen}; {own}")
+        return range(chosen, chosen + 1)
+    if count > (1 if live else MAX_TRACKS):
+        raise RecordingError(f"it has {count} sound tracks; choose one with `track=`")
+    return range(1, count + 1)
+
+
+def _check_format(rate: int, channels: int) -> None:
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise RecordingError(
+            f"its sample rate is {rate} Hz; the limits are {MIN_RATE} to {MAX_RATE}"
+        )
+    if not 1 <= channels <= MAX_CHANNELS:
+        raise RecordingError(f"it has {channels} channels; the limit is {MAX_CHANNELS}")
 
 
 def resample(samples: Floats, rate: int, new_rate: int) -> Floats:
@@ -157,16 +182,16 @@ def as_frame(block: Floats, rate: int) -> av.AudioFrame:
 def _resampled(
     frames: Iterable[av.AudioFrame], rate: int, size: int = BLOCK_FRAMES
 ) -> Iterator[Floats]:
-    """Convert to packed floats at `rate`, keeping the first frame's channels throughout."""
-    resampler, layout = None, None
+    """Convert to packed floats at `rate` and follow each change of format."""
+    resampler = None
     try:
         for frame in chain(_joined(frames, size), [None]):
             if resampler and (frame is None or frame.pts == 0):  # the end, or a change of format
                 yield from map(_as_block, resampler.resample(None))
             if frame is not None:
                 if frame.pts == 0:
-                    layout = layout or frame.layout
-                    resampler = av.AudioResampler("flt", layout, rate)
+                    _check_format(frame.sample_rate, frame.layout.nb_channels)
+                    resampler = av.AudioResampler("flt", frame.layout, rate)
                 assert resampler
                 yield from map(_as_block, resampler.resample(frame))
     except av.FFmpegError as error:
@@ -194,16 +219,6 @@ def _joined(frames: Iterable[av.AudioFrame], size: int) -> Iterator[av.AudioFram
         if fifo.samples >= size:
             yield from drain()
     yield from drain()
-
-
-def _silence(like: av.AudioFrame, seconds: float) -> Iterator[av.AudioFrame]:
-    total = round(seconds * like.sample_rate)
-    for start in range(0, total, BLOCK_FRAMES):
-        frame = av.AudioFrame(like.format.name, like.layout, min(BLOCK_FRAMES, total - start))
-        frame.sample_rate, frame.time_base = like.sample_rate, like.time_base
-        for plane in frame.planes:
-            plane.update(bytes(plane.buffer_size))
-        yield frame
 
 
 def _as_block(frame: av.AudioFrame) -> Floats:

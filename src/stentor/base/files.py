@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from stentor.base.errors import StentorError
+from stentor.base.filetypes import beginning, is_label_file, is_recording, is_text
 
 PathLike = str | os.PathLike[str]
 
@@ -24,11 +25,26 @@ def home() -> Path:
     return platformdirs.user_data_path("stentor", appauthor=False)
 
 
+def file_path(path: PathLike) -> Path:
+    """Refuse a name that ends as a folder's does, which `Path` would turn into a file's."""
+    if os.fspath(path).endswith(("/", os.sep, "/.")):
+        raise StentorError(f"{path} names a folder; add a file's name to it")
+    return Path(path)
+
+
 def check_output(
-    path: PathLike, inputs: Iterable[PathLike] = (), *, suffixes: tuple[str, ...] = ("",)
+    path: PathLike,
+    inputs: Iterable[PathLike] = (),
+    *,
+    suffixes: tuple[str, ...] = ("",),
+    force: bool | None = None,
 ) -> Path:
-    """Refuse an output path before long work starts, if it is unusable or one of the inputs."""
-    target = Path(path)
+    """Refuse an output path before long work starts, if it is unusable or one of the inputs.
+
+    Writers of recordings and label files pass `force`, and replace nothing unless it is true. All
+    others may replace an earlier output, but never a recording or a label file.
+    """
+    target = file_path(path)
     if not target.name.lower().endswith(suffixes):
         raise StentorError(f"the name of the output {target} must end in {' or '.join(suffixes)}")
     if target.is_dir():
@@ -39,22 +55,37 @@ def check_output(
         raise StentorError(f"cannot write {target}: there is no folder {target.parent}")
     if target.exists() and any(Path(p).exists() and target.samefile(p) for p in inputs):
         raise StentorError(f"{target} is an input, and will not be overwritten")
-    if _beginning(target).startswith(SQLITE_MAGIC):
+    if not (start := beginning(target)):
+        return target
+    if start.startswith(SQLITE_MAGIC):
         raise StentorError(f"{target} is a store or database, and will not be overwritten")
+    if force is None and (is_recording(target) or is_label_file(target)):
+        kind = "recording" if is_recording(target) else "label file"
+        raise StentorError(f"{target} is a {kind}, and will not be overwritten")
+    if force is False:
+        raise StentorError(f"{target} exists; give another name, or replace it with `force=`")
     return target
 
 
-def check_outputs(paths: Iterable[PathLike | None], inputs: Iterable[PathLike] = ()) -> None:
+def check_outputs(
+    paths: Iterable[PathLike | None],
+    inputs: Iterable[PathLike] = (),
+    *,
+    labels: Iterable[PathLike | None] = (),
+    force: bool = False,
+) -> None:
     """As `check_output`, for those of several text outputs that are wanted.
 
     No two may be one file, and none may replace a file that is not text, such as a recording.
+    `labels` are further outputs, which replace a file only by `force`.
     """
     read = list(inputs)
-    targets = [check_output(path, read).resolve() for path in paths if path is not None]
+    wanted = [(path, None) for path in paths] + [(path, force) for path in labels]
+    targets = [check_output(p, read, force=f).resolve() for p, f in wanted if p is not None]
     if len(set(targets)) < len(targets):
         raise StentorError("two of the outputs have the same name")
     for target in targets:
-        if b"\0" in _beginning(target):
+        if not is_text(beginning(target)) and not is_label_file(target):
             raise StentorError(f"{target} is not a text file, and will not be overwritten")
 
 
@@ -68,19 +99,26 @@ def check_new_folder(path: PathLike) -> Path:
     return folder
 
 
-def _beginning(path: Path) -> bytes:
-    if not path.is_file():
-        return b""
-    with path.open("rb") as file:
-        return file.read(4096)
+def make_folder(path: PathLike) -> None:
+    """Make a folder for outputs, and those above it. New ones are private: names say much."""
+    try:
+        for folder in (*reversed(Path(path).parents), Path(path)):
+            if not folder.is_dir():
+                folder.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise StentorError(f"cannot make the folder {path}: {error.strerror}") from error
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` if the block succeeds, and vanishes if not."""
-    target = check_output(path)
+def replacing(path: PathLike, *, force: bool | None = None, private: bool = True) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` if the block succeeds, and vanishes if not.
+
+    A `private` file is its owner's alone from the first byte. `force` is as in `check_output`.
+    """
+    target = check_output(path, force=force)
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.part{target.suffix}")
     try:
+        scratch.touch(0o600 if private else 0o666, exist_ok=False)
         yield scratch
         scratch.replace(target)
     except OSError as error:

@@ -29,7 +29,7 @@ class ModelFile:
     def save(self, path: PathLike) -> None:
         header = {"format": FORMAT_VERSION, "kind": self.kind, "settings": self.settings}
         arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
-        with replacing(path) as scratch:
+        with replacing(path, private=False) as scratch:
             scratch.write_bytes(save(arrays, {"stentor": json.dumps(header, sort_keys=True)}))
 
 

@@ -21,6 +21,7 @@ BLOCK_ROWS = 1_000
 SHARED_CELLS = 200_000  # a column with more distinct cells than this is not worth sharing
 DELIMITERS = ",;\t|"
 UNKNOWN = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unknown"})
+FILE_COLUMNS = ("path", "known", "questioned")  # a file system may tell Unicode forms apart
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 GUARDED_STARTS = tuple(f"'{start}" for start in FORMULA_STARTS)
 
@@ -72,7 +73,8 @@ def find_header(text: str, required: Collection[str]) -> tuple[int, str] | None:
 def read_table(path: PathLike, required: Collection[str]) -> Table:
     """Read a CSV that has the `required` columns. Every cell stays text, without outer spaces.
 
-    Titles above the header, blank rows and repeated headers are passed over.
+    Titles above the header, blank rows and repeated headers are passed over. Labels are composed
+    (NFC), so that those which print alike are equal.
     """
     return parse_table(read_text(path), path, required)
 
@@ -163,7 +165,10 @@ def _transpose(rows: Iterator[list[str]], names: list[str]) -> dict[str, list[st
         for index, name in enumerate(names):
             if name:
                 cells = list(map(str.strip, block[index :: len(names)]))
-                if "'" in "".join(cells):
+                joined = "".join(cells)
+                if not joined.isascii() and name not in FILE_COLUMNS and not name.isdecimal():
+                    cells = [unicodedata.normalize("NFC", cell) for cell in cells]
+                if "'" in joined:
                     cells = [c[1:] if c.startswith(GUARDED_STARTS) else c for c in cells]
                 repeats = len(seen[name]) < SHARED_CELLS
                 columns[name] += map(seen[name].setdefault, cells, cells) if repeats else cells

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from stentor.base.errors import StentorError
+from stentor.base.files import file_path
+from stentor.base.filetypes import AUDIO_SUFFIXES, RAW_ENCODINGS
 
 if TYPE_CHECKING:
     from stentor.corpus.recording import Recording
@@ -43,15 +45,30 @@ FromOption = Annotated[
 ]
 FormatOption = Annotated[Format, Option("--format", help="A table to read, or lines for programs.")]
 StoreOption = Annotated[
-    Path | None, Option(metavar="DB", help="The store. Default: voices.db in STENTOR_HOME.")
+    Path | None,
+    Option(metavar="DB", parser=file_path, help="The store. Default: voices.db in STENTOR_HOME."),
 ]
 ModelOption = Annotated[
     str | None, Option(metavar="M", help="A name from `stentor models list`, or a model file.")
 ]
-OutputOption = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
+OutputOption = Annotated[
+    Path, Option("--output", "-o", metavar="FILE", parser=file_path, help="The file to write.")
+]
 ChannelOption = Annotated[
     int | None, Option(min=1, metavar="N", help="The channel to use, counting from 1.")
 ]
+TrackOption = Annotated[
+    int | None, Option(min=1, metavar="N", help="The sound track to use, counting from 1.")
+]
+RawRateOption = Annotated[
+    int | None,
+    Option(min=1, metavar="HZ", help="The rate of headerless audio. .ul, .al and .sln mean 8000."),
+]
+RawEncodingOption = Annotated[
+    str | None,
+    Option(metavar="E", help=f"The encoding of headerless audio: {', '.join(RAW_ENCODINGS)}."),
+]
+ForceOption = Annotated[bool, Option("--force", help="Replace outputs that exist.")]
 SeedOption = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 WorkersOption = Annotated[
     int | None, Option(min=1, metavar="N", help="Recordings at a time. Default: one per core.")
@@ -91,19 +108,28 @@ ConfidenceOption = Annotated[
 
 
 def recordings_from(
-    audio: list[str] | None, listed: Path | None, channel: int | None = None
+    audio: list[str] | None,
+    listed: Path | None,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
 ) -> list["Recording"]:
     """The recordings of a command that takes ``AUDIO...`` or ``--from LIST``."""
     from stentor.corpus.reader import gather, read_corpus
 
     if bool(audio) == bool(listed):
         raise StentorError("name the recordings, or give a list with --from, but not both")
-    return gather(read_corpus(listed) if listed else audio or [], channel=channel)
+    return gather(
+        read_corpus(listed) if listed else audio or [],
+        channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
+    )
 
 
 def check_name_first(name: str) -> None:
-    from stentor.corpus.folders import AUDIO_SUFFIXES
-
     if name.lower().endswith(tuple(AUDIO_SUFFIXES)) or (os.sep in name and os.path.isdir(name)):  # noqa: PTH112
         raise StentorError(f"{name} looks like audio; the speaker's name comes first")
 

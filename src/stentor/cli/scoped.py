@@ -6,7 +6,10 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-SCOPED = ("--channel", "--time", "--labels", "--label", "--effort")
+SCOPED = (
+    *("--track", "--channel", "--raw-rate", "--raw-encoding"),
+    *("--time", "--labels", "--label", "--effort"),
+)
 QUESTIONED = "--questioned"
 
 

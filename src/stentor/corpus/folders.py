@@ -5,33 +5,55 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stentor.base.errors import StentorError
+from stentor.base.filetypes import AUDIO_SUFFIXES, MEDIA_SIGNATURE, beginning, is_text
+from stentor.base.progress import note
+from stentor.base.wording import count
 
-AUDIO_SUFFIXES = frozenset(
-    """.3g2 .3ga .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .awb .bwf .caf .dss .flac
-    .flv .gsm .m2ts .m4a .m4b .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .nist .oga
-    .ogg .ogv .opus .rf64 .snd .sph .spx .ts .voc .w64 .wav .wave .weba .webm .wma .wmv .wv
-    """.split()  # noqa: SIM905
-)
+SHOWN_FILES = 3
 
 
 def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
-def audio_files(folder: Path, _above: frozenset[str] = frozenset()) -> Iterator[Path]:
-    """Yield the audio and video files below `folder`, sorted, following links but no loops."""
+def audio_files(folder: Path) -> list[Path]:
+    """List the audio and video files below `folder`, sorted. A note counts the other files.
+
+    A file with an audio ending is always listed, so that a broken one is refused by name.
+    """
+    found: list[Path] = []
+    others: list[Path] = []
+    for path in _files(folder, frozenset()):
+        (found if path.suffix.lower() in AUDIO_SUFFIXES or _is_audio(path) else others).append(path)
+    if others:
+        shown = [str(path.relative_to(folder)) for path in others[:SHOWN_FILES]]
+        names = ", ".join(shown + ["..."] * (len(others) > SHOWN_FILES))
+        note(f"{folder}: passed over {count(len(others), 'file')} with no audio: {names}")
+    return found
+
+
+def _is_audio(path: Path) -> bool:
+    try:
+        start = beginning(path)
+    except OSError:
+        return True  # it may be, and is refused with the cause
+    if is_text(start) and not MEDIA_SIGNATURE.match(start):
+        return False
+    from stentor.corpus.container import has_sound
+
+    return has_sound(path)
+
+
+def _files(folder: Path, above: frozenset[str]) -> Iterator[Path]:
+    """Follows links, but no loops."""
     real = os.path.realpath(folder)
-    if real in _above:
+    if real in above:
         return
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         raise StentorError(f"cannot read the folder {folder}: {error.strerror}") from error
     for entry in entries:
-        if is_hidden(entry.name):
-            continue
-        path = folder / entry.name
-        if path.is_dir():
-            yield from audio_files(path, _above | {real})
-        elif path.suffix.lower() in AUDIO_SUFFIXES:
-            yield path
+        if not is_hidden(entry.name):
+            path = folder / entry.name
+            yield from _files(path, above | {real}) if path.is_dir() else [path]

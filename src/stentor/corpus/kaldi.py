@@ -14,6 +14,8 @@ from stentor.corpus.recording import Recording
 
 T = TypeVar("T")
 
+CHANNELS = {"A": 1, "B": 2} | {str(index): index + 1 for index in range(32)}
+
 
 def read_kaldi(folder: Path) -> list[Recording]:
     """Read ``wav.scp``, and any of ``segments``, ``utt2spk``, ``spk2gender`` and ``text``.
@@ -33,7 +35,7 @@ def read_kaldi(folder: Path) -> list[Recording]:
     texts = optional("text", lambda entry: unicodedata.normalize("NFC", entry) or None)
     recordings = []
     for utterance in segments or files:
-        key, span = segments.get(utterance, (utterance, None))
+        key, span, channel = segments.get(utterance, (utterance, None, None))
         recordings.append(
             Recording(
                 files[key],
@@ -42,6 +44,7 @@ def read_kaldi(folder: Path) -> list[Recording]:
                 effort=efforts.get(utterance),
                 text=texts.get(utterance),
                 session=key if span else None,
+                channel=channel,
                 spans=(span,) if span else (),
                 extra={"utterance": utterance},
             )
@@ -71,10 +74,10 @@ def _file(entry: str, folder: Path) -> Path:
     return beside if exists(beside) else resolve_path(entry, Path())
 
 
-def _segment(entry: str, files: Collection[str]) -> tuple[str, tuple[float, float]]:
+def _segment(entry: str, files: Collection[str]) -> tuple[str, tuple[float, float], int | None]:
     try:
         key, *times = unicodedata.normalize("NFC", entry).split()
-        start, end = map(float, times)
+        start, end = map(float, times[:2])
     except ValueError:
         raise StentorError("a segment needs a recording, a start and an end in seconds") from None
     end = math.inf if end == -1 else end
@@ -82,4 +85,7 @@ def _segment(entry: str, files: Collection[str]) -> tuple[str, tuple[float, floa
         raise StentorError(f"a segment cannot run from {times[0]} to {times[1]} seconds")
     if key not in files:
         raise StentorError(f"{key} is not in wav.scp")
-    return key, (start, end)
+    channel = " ".join(times[2:])
+    if channel and channel.upper() not in CHANNELS:
+        raise StentorError(f"the channel is {channel!r}; Kaldi counts channels from 0")
+    return key, (start, end), CHANNELS.get(channel.upper())

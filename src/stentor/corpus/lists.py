@@ -26,25 +26,31 @@ def read_list(path: Path) -> list[Recording]:
 
 def _recording(row: dict[str, str], folder: Path) -> Recording:
     source = resolve_path(row.pop("path"), folder)
-    channel = _parse_channel(row.pop("channel", ""))
+    channel, track, raw_rate = (
+        _parse_number(column, row.pop(column, "")) for column in ("channel", "track", "raw_rate")
+    )
+    encoding = row.pop("raw_encoding", "").lower()
     speaker, sex, effort, text, session = (row.pop(label, "") for label in LABELS)
     return Recording(
         source,
         speaker=parse_speaker(speaker),
         sex=parse_sex(sex),
         effort=parse_effort(effort),
-        text=unicodedata.normalize("NFC", text) or None,
+        text=text or None,
         session=None if session.lower() in UNKNOWN else session,
         channel=channel,
         extra=row,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=None if encoding in UNKNOWN else encoding,
     )
 
 
-def _parse_channel(cell: str) -> int | None:
-    channel = whole_number(cell) if cell else None
-    if cell.lower() not in UNKNOWN and (channel is None or channel < 1):
-        raise StentorError(f"the channel is {cell!r}; give a number from 1")
-    return channel
+def _parse_number(column: str, cell: str) -> int | None:
+    number = whole_number(cell) if cell else None
+    if cell.lower() not in UNKNOWN and (number is None or number < 1):
+        raise StentorError(f"the {column} is {cell!r}; give a number from 1")
+    return number
 
 
 def parse_effort(cell: str) -> str | None:

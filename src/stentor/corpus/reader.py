@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
-from stentor.corpus.folders import AUDIO_SUFFIXES, audio_files
+from stentor.base.filetypes import AUDIO_SUFFIXES
+from stentor.base.progress import note
+from stentor.corpus.folders import audio_files, is_hidden
 from stentor.corpus.kaldi import read_kaldi
 from stentor.corpus.lists import read_list
 from stentor.corpus.names import check_distinct, clean_name
@@ -69,19 +71,49 @@ def _read_one(path: Path) -> list[Recording]:
         return read_list(path / "corpus.csv")
     if (path / "wav.scp").is_file():
         return read_kaldi(path)
-    below = ((file, file.relative_to(path).parts) for file in audio_files(path))
+    below = [(file, file.relative_to(path).parts) for file in audio_files(path)]
+    heard = {parts[0] for _, parts in below}
+    for folder in sorted(path.iterdir()) if below else ():
+        if folder.name not in heard and not is_hidden(folder.name) and folder.is_dir():
+            note(f"{folder.name} is left out: there is no audio in {folder}")
     return [Recording(f, clean_name(parts[0]) if parts[1:] else None) for f, parts in below]
 
 
-def gather(audio: AudioInput, *, channel: int | None = None) -> list[Recording]:
-    """List the recordings in files, folders and memory. `channel` serves where none is set."""
+def gather(
+    audio: AudioInput,
+    *,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
+) -> list[Recording]:
+    """List the recordings in files, folders and memory.
+
+    Each option is a field of `Recording`, and serves the recordings that do not set it.
+    """
+    options = {
+        "channel": channel,
+        "track": track,
+        "raw_rate": raw_rate,
+        "raw_encoding": raw_encoding,
+    }
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     recordings = [
-        r if channel is None or r.channel is not None else replace(r, channel=channel)
+        replace(r, **{k: v for k, v in given.items() if getattr(r, k) is None}) if given else r
         for r in _expand(audio)
     ]
     if not recordings:
         raise StentorError("no recordings were given")
     return recordings
+
+
+def with_raw_format(
+    corpus: CorpusInput | None, raw_rate: int | None, raw_encoding: str | None
+) -> CorpusInput | None:
+    """Describe the headerless audio of the known speakers as that of the questioned recordings."""
+    if corpus is None or (raw_rate is None and raw_encoding is None):
+        return corpus
+    return gather(read_corpus(corpus), raw_rate=raw_rate, raw_encoding=raw_encoding)
 
 
 def _expand(audio: Any) -> Iterator[Recording]:
@@ -95,7 +127,7 @@ def _expand(audio: Any) -> Iterator[Recording]:
         case str() | os.PathLike() if not os.path.isdir(audio):  # noqa: PTH112
             yield Recording(audio)
         case str() | os.PathLike():
-            if not (files := list(audio_files(Path(audio)))):
+            if not (files := audio_files(Path(audio))):
                 raise StentorError(f"{audio}: no audio files are in this folder")
             yield from map(Recording, files)
         case Iterable() if not isinstance(audio, np.ndarray):

@@ -8,6 +8,9 @@ from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
+from stentor.base.errors import StentorError
+from stentor.base.filetypes import RAW_ENCODINGS
+
 LABELS = ("speaker", "sex", "effort", "text", "session")
 
 
@@ -29,8 +32,8 @@ class BinaryStream(Protocol):
 class Encoded:
     """The content of an audio file: bytes, or an open binary stream, which need not be seekable.
 
-    A stream is read once, from where it stands, and is left open. `name` is only what results
-    call the recording, and is never opened.
+    A stream is read once, from where it stands, and is left open. `name` is what results call
+    the recording. It is never opened, but an ending such as ``.ul`` describes headerless audio.
     """
 
     data: bytes | BinaryStream = field(repr=False)
@@ -41,8 +44,9 @@ class Encoded:
 class Recording:
     """A file, its content or samples, with its labels. An unknown label is None.
 
-    `sex` is ``f`` or ``m``. `channel` counts from 1. `spans` are the (start, end) times in
-    seconds to use, and none means all. `extra` holds a list's further columns.
+    `sex` is ``f`` or ``m``. `channel` and `track` count from 1. `spans` are the (start, end) times
+    in seconds to use, and none means all. `extra` holds a list's further columns. `raw_rate` and
+    `raw_encoding` say how to read a file that has no header, and do nothing to any other.
     """
 
     source: str | os.PathLike[str] | Encoded | Samples
@@ -55,6 +59,21 @@ class Recording:
     spans: tuple[tuple[float, float], ...] = ()
     extra: Mapping[str, str] = field(default_factory=dict, hash=False)
     folder: str = ""  # where a relative path starts, if not at the working directory
+    track: int | None = None
+    raw_rate: int | None = None
+    raw_encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.raw_encoding not in (None, *RAW_ENCODINGS):
+            choices = ", ".join(RAW_ENCODINGS)
+            raise StentorError(f"the raw encoding is {self.raw_encoding!r}; choose from {choices}")
+        if self.raw_rate is not None and not 0 < self.raw_rate < 2**31:
+            raise StentorError(f"the raw rate is {self.raw_rate}; give it in Hz, such as 8000")
+
+    @property
+    def part(self) -> tuple[object, ...]:
+        """Everything but the source that decides which samples are read."""
+        return self.track, self.channel, self.spans, self.raw_rate, self.raw_encoding
 
     @property
     def name(self) -> str:

@@ -2,12 +2,21 @@
 
 import codecs
 import math
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.tables import read_text
+
+# Praat reads only quoted texts and free-standing numbers. All else, such as `xmin =`, `item [3]:`
+# and the rest of a line after `!`, is comment; that is all that the long form adds to the short.
+_TOKEN = re.compile(
+    r'"(?P<text>(?:[^"]|"")*+)"|![^\n]*|\[[^\]\n"]*\]'
+    r'|(?P<number>[-+]?\.?\d[^\s!"]*)|[^\s"!=\[]+'
+)
 
 
 class Interval(NamedTuple):
@@ -21,25 +30,50 @@ class Interval(NamedTuple):
 def read_textgrid(path: PathLike) -> dict[str, list[Interval]]:
     """Return the labelled intervals of each interval tier, by the tier's name.
 
-    The file is in Praat's long or short text form, as UTF-8 or UTF-16. Point tiers and unlabelled
-    intervals are left out, and tiers of one name are joined.
+    The file is in Praat's long or short text form, as UTF-8 or UTF-16. Point tiers, unlabelled
+    intervals and time before zero are left out, and tiers of one name are joined.
     """
-    from praatio.utilities.errors import PraatioException
-    from praatio.utilities.textgrid_io import parseTextgridStr
-
     tiers: dict[str, list[Interval]] = {}
     try:
-        for tier in parseTextgridStr(_text(Path(path)) + "\n", False)["tiers"]:
-            if tier["class"] == "IntervalTier":
-                found = (Interval(float(a), float(b), str(c)) for a, b, c in tier["entries"])
-                tiers.setdefault(tier["name"], []).extend(found)
-    except (PraatioException, ValueError, LookupError, AttributeError, TypeError) as error:
+        for name, intervals in _tiers(_text(Path(path))):
+            kept = tiers.setdefault(name, [])
+            for start, end, label in intervals:
+                if not -math.inf < start <= end < math.inf:
+                    raise StentorError(
+                        f"{path}, tier {name}: {label!r} runs from {start} to {end} s"
+                    )
+                if label and (end > 0 or start == 0):
+                    kept.append(Interval(max(start, 0.0), end, label))
+    except ValueError as error:
         raise StentorError(f"{path} is not a TextGrid in text form, or is damaged") from error
-    for name, intervals in tiers.items():
-        for start, end, label in intervals:
-            if not 0 <= start <= end < math.inf:
-                raise StentorError(f"{path}, tier {name}: {label!r} runs from {start} to {end} s")
     return tiers
+
+
+def _tiers(content: str) -> Iterator[tuple[str, list[Interval]]]:
+    """Raises `ValueError` where the content breaks the format."""
+    tokens = (token for token in _TOKEN.finditer(content) if token.lastgroup)
+
+    def take(kind: str) -> str:
+        if (token := next(tokens, None)) is None or token.lastgroup != kind:
+            raise ValueError(f"expected a {kind}")
+        return token[kind].replace('""', '"').strip()
+
+    def number() -> float:
+        return float(take("number"))
+
+    if not take("text").startswith("ooTextFile") or take("text") != "TextGrid":
+        raise ValueError("another kind of file")
+    number(), number()  # the time domain
+    for _ in range(0 if "<absent>" in content[:200] else int(take("number"))):
+        kind, name, _start, _end = take("text"), take("text"), number(), number()
+        entries = range(int(take("number")))
+        if kind == "IntervalTier":
+            yield name, [Interval(number(), number(), take("text")) for _ in entries]
+        else:
+            for _ in entries:
+                number(), take("text")
+    if next(tokens, None):
+        raise ValueError("more entries than it declares")
 
 
 def _text(path: Path) -> str:

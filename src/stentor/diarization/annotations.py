@@ -7,9 +7,9 @@ from stentor.base.wording import clock, evidence
 from stentor.diarization.scan import Scan, Segment
 
 
-def write_rttm(scan: Scan, path: PathLike) -> None:
-    """RTTM parts its fields by spaces, so those in names become underscores."""
-    check_outputs([path], [scan.file])
+def write_rttm(scan: Scan, path: PathLike, *, force: bool = False) -> None:
+    """Spaces in names become underscores. Only `force` replaces an existing file."""
+    check_outputs([], [scan.file], labels=[path], force=force)
     recording = _field(Path(scan.file).stem)
     fields: dict[str, str] = {}
     for voice in dict.fromkeys(segment.voice for segment in scan.segments):
@@ -22,20 +22,20 @@ def write_rttm(scan: Scan, path: PathLike) -> None:
         "<NA> <NA>\n"
         for s in scan.segments
     )
-    with replacing(path) as scratch:
+    with replacing(path, force=force) as scratch:
         scratch.write_text("".join(lines), encoding="utf-8", errors="backslashreplace")
 
 
-def write_textgrid(scan: Scan, path: PathLike) -> None:
-    """Write two interval tiers, ``speaker`` and ``effort``."""
+def write_textgrid(scan: Scan, path: PathLike, *, force: bool = False) -> None:
+    """Write two interval tiers, ``speaker`` and ``effort``. Only `force` replaces a file."""
     from praatio.textgrid import IntervalTier, Textgrid
 
-    check_outputs([path], [scan.file])
+    check_outputs([], [scan.file], labels=[path], force=force)
     grid = Textgrid(0, scan.seconds)
     for tier, field in (("speaker", "voice"), ("effort", "effort")):
         entries = [(s.start, s.end, getattr(s, field)) for s in scan.segments]
         grid.addTier(IntervalTier(tier, entries, 0, scan.seconds))
-    with replacing(path) as scratch:
+    with replacing(path, force=force) as scratch:
         grid.save(str(scratch), "long_textgrid", includeBlankSpaces=True)
 
 

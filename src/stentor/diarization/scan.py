@@ -11,7 +11,7 @@ from stentor.backend.decision import Decision, Rule
 from stentor.base.arrays import Ints
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.files import PathLike
-from stentor.corpus.reader import AudioLike, CorpusInput, gather
+from stentor.corpus.reader import AudioLike, CorpusInput, gather, with_raw_format
 from stentor.diarization.clustering import cluster
 from stentor.diarization.naming import NOBODY, name_pieces, pooled
 from stentor.diarization.segmentation import Piece, segment
@@ -66,6 +66,9 @@ def scan(
     prior: float = 0.5,
     confidence: float = 0.9,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> Scan:
     """Find who speaks when, and how loudly, in one recording of up to 48 hours.
@@ -73,7 +76,9 @@ def scan(
     With `anonymous`, or where nobody is in the default store, the voices are only told apart. The
     other options are those of `Recognizer`. Raises `RecordingError` if the file cannot be used.
     """
-    recording, *others = gather(audio, channel=channel)
+    recording, *others = gather(
+        audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
+    )
     if others or recording.spans:
         raise StentorError("scan takes one whole recording at a time")
     rule = Rule(prior, confidence)
@@ -82,7 +87,13 @@ def scan(
         raise StentorError("an anonymous scan takes no store, known speakers or roster")
     gallery = None
     if named or (not anonymous and is_created(store_path(None)) and list_speakers()):
-        gallery = open_gallery(store, known=known, among=among, model=model, executor=executor)
+        gallery = open_gallery(
+            store,
+            known=with_raw_format(known, raw_rate, raw_encoding),
+            among=among,
+            model=model,
+            executor=executor,
+        )
     loaded = gallery.scorer.backend.model if gallery else load_model(model)
     matched = gallery.extractor().matched if gallery else ()
     try:

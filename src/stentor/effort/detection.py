@@ -24,10 +24,21 @@ class Detection:
 
 
 def detect(
-    audio: AudioInput, *, channel: int | None = None, executor: Executor | None = None
+    audio: AudioInput,
+    *,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
+    executor: Executor | None = None,
 ) -> Iterator[Detection | Refusal]:
     """Yield each recording's effort, in order. The gain of a recording plays no part."""
-    return map_recordings(_detect_one, gather(audio, channel=channel), "Detecting", executor)
+    return map_recordings(
+        _detect_one,
+        gather(audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding),
+        "Detecting",
+        executor,
+    )
 
 
 def _detect_one(recording: Recording) -> Detection:

@@ -127,7 +127,7 @@ def install_model(name: str, *, source: PathLike | None = None) -> Path:
         raise StentorError(f"cannot write {card.folder}: {error.strerror or error}") from error
     with ExitStack() as written:  # no file appears until all are written; the download comes last
         for file, part in files.items():
-            written.enter_context(replacing(card.folder / file)).write_bytes(part)
+            written.enter_context(replacing(card.folder / file, private=False)).write_bytes(part)
     return card.folder
 
 

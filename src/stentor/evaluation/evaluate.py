@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from stentor.base.arrays import Ints
 from stentor.base.errors import StentorError
-from stentor.base.files import PathLike, check_outputs
+from stentor.base.files import PathLike, check_outputs, make_folder
 from stentor.base.progress import note, track
 from stentor.base.tables import column_name
 from stentor.evaluation.bootstrap import (
@@ -211,13 +210,6 @@ def evaluate(
         if plots is not None:
             save_evaluation_plots(result, plots)
     return result
-
-
-def make_folder(folder: PathLike) -> None:
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise StentorError(f"cannot make the folder {folder}: {error.strerror}") from error
 
 
 def _subsets(read: ScoreFile, by: Sequence[str]) -> Iterator[tuple[str | None, str, Ints]]:

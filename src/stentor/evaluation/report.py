@@ -7,9 +7,9 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stentor.base.files import PathLike, check_output
+from stentor.base.files import PathLike, check_output, make_folder
 from stentor.base.page import PAGE_INCHES, plotting, save_plot, write_page
-from stentor.evaluation.evaluate import ConditionFigures, Evaluation, make_folder
+from stentor.evaluation.evaluate import ConditionFigures, Evaluation
 from stentor.evaluation.plots import draw_det, draw_ece, draw_tippett
 from stentor.stats.metrics import Ranking
 

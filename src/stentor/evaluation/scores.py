@@ -1,6 +1,7 @@
 """Files of scored trials, from Stentor or from another system."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -120,4 +121,5 @@ def _join(scored: Table, values: Floats, key: Table) -> tuple[Table, Floats, int
 
 
 def _pairs(table: Table) -> list[str]:
-    return list(map("\0".join, zip(*(table.columns[side] for side in SIDES), strict=True)))
+    pairs = map("\0".join, zip(*(table.columns[side] for side in SIDES), strict=True))
+    return [unicodedata.normalize("NFC", pair) for pair in pairs]

@@ -15,6 +15,7 @@ from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike, replacing
 from stentor.base.progress import track
 from stentor.corpus.reader import CorpusInput, gather
+from stentor.corpus.recording import Recording
 from stentor.encoders.registry import ModelLike, load_model
 from stentor.evaluation.columns import expand, write_columns
 from stentor.evaluation.trials import Trials, read_trials
@@ -66,6 +67,9 @@ def score(
     store: PathLike | None = None,
     model: ModelLike | None = None,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     one_talker: bool = False,
     resume: PathLike | None = None,
     executor: Executor | None = None,
@@ -82,7 +86,16 @@ def score(
         with current_store(store_path(store), model, executor) as (opened, loaded):
             backend = backend_of(opened, loaded)
     extractor = Extractor(backend.model, one_talker=one_talker)
-    prints, causes = _voiceprints(extractor, listed, channel, executor, resume)
+    recordings = with_effort(
+        gather(
+            listed.recordings,
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
+        )
+    )
+    prints, causes = _voiceprints(extractor, listed, recordings, executor, resume)
     side_causes = [next(filter(None, (causes[i] for i in side)), "") for side in listed.sides]
     usable = np.array([not cause for cause in side_causes])
     valid = usable[listed.known] & np.array([not cause for cause in causes])[listed.questioned]
@@ -104,12 +117,11 @@ def score(
 def _voiceprints(
     extractor: Extractor,
     trials: Trials,
-    channel: int | None,
+    recordings: list[Recording],
     executor: Executor | None,
     resume: PathLike | None,
 ) -> tuple[dict[int, Voiceprint], list[str]]:
     """Extract each recording once: the known ones as enrolments, and then the rest as probes."""
-    recordings = with_effort(gather(trials.recordings, channel=channel))
     prints: dict[int, Voiceprint] = {}
     causes = [""] * len(recordings)
 

@@ -11,6 +11,7 @@ import numpy as np
 from stentor.base.arrays import Flags, Ints
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
+from stentor.base.filetypes import AUDIO_SUFFIXES
 from stentor.base.progress import note
 from stentor.base.tables import (
     Table,
@@ -20,7 +21,6 @@ from stentor.base.tables import (
     read_text,
     whole_number,
 )
-from stentor.corpus.folders import AUDIO_SUFFIXES
 from stentor.corpus.lists import exists, resolve_path
 from stentor.corpus.names import check_distinct, parse_speaker
 from stentor.corpus.reader import CorpusInput, read_corpus

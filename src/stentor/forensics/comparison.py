@@ -10,7 +10,7 @@ from stentor.backend.calibration import Bounds
 from stentor.backend.profiles import Profiles
 from stentor.backend.scoring import Backend, Scorer
 from stentor.base.errors import Refusal, StentorError
-from stentor.base.files import PathLike, check_new_folder
+from stentor.base.files import PathLike, check_new_folder, make_folder
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings
 from stentor.corpus.lists import parse_sex
@@ -59,7 +59,7 @@ class Comparison:
 
     def export(self, folder: PathLike) -> list[Path]:
         """Write the speech that was used, as ``known-1-NAME.wav`` and so on, to a new folder."""
-        check_new_folder(folder).mkdir(exist_ok=True)
+        make_folder(check_new_folder(folder))
         written = []
         for side, exhibits in (("known", self.known), ("questioned", self.questioned)):
             for number, exhibit in enumerate(exhibits, 1):
@@ -77,17 +77,27 @@ def compare(
     sex: str | None = None,
     model: ModelLike | None = None,
     one_talker: bool = False,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> Comparison:
     """Weigh each questioned recording against the one person who speaks in all the `known`.
 
     `population` is a corpus of the other people who might have spoken. The ratio is calibrated
     and validated on it; without it, the ratio rests on the model's prior. Only its speakers of the
-    known speaker's `sex` count, which is judged from pitch unless given. Pass a `Recording`
-    to choose a channel or times, or see `select_label`.
+    known speaker's `sex` count, which is judged from pitch unless given. `channel` and the
+    like apply to both sides. To choose for one recording, or by times, pass a `Recording` or see
+    `select_label`.
     """
     sex = parse_sex(sex) if sex else None
-    sides = [with_effort(gather(side)) for side in (known, questioned)]
+    sides = [
+        with_effort(
+            gather(side, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding)
+        )
+        for side in (known, questioned)
+    ]
     if max(map(len, sides)) > MAX_RECORDINGS:
         raise StentorError(f"a comparison takes at most {MAX_RECORDINGS} recordings on each side")
     others = site_sample(read_corpus(population, needs=["speaker"])) if population else []

@@ -2,10 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from stentor.audio.copies import Fingerprint, is_copy
 from stentor.audio.encode import write_audio
 from stentor.audio.spectrum import RATE
 from stentor.audio.speech import Speech, load_speech
@@ -23,17 +25,27 @@ class Exhibit:
     speech: Speech
     voiceprint: Voiceprint
 
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint.of(self.speech.audio.samples, self.speech.activity.spoken)
+
     def overlaps(self, other: "Exhibit") -> bool:
-        """Whether the two hold some of the very same sound."""
+        """Whether the two hold some of the very same sound, even if trimmed or re-encoded."""
         if self.speech.digest == other.speech.digest:
             return True
         mine, theirs = self.recording, other.recording
-        if self.sha256 != other.sha256 or len({mine.channel, theirs.channel} - {None}) > 1:
-            return False
-        whole = ((0, np.inf),)
-        return any(
-            a < d and c < b for a, b in mine.spans or whole for c, d in theirs.spans or whole
-        )
+        if self.sha256 == other.sha256:
+            chosen = ({mine.channel, theirs.channel}, {mine.track, theirs.track})
+            if any(len(numbers - {None}) > 1 for numbers in chosen):
+                # Each side of a call leaks into the other's channel, but only faintly.
+                both = ((s.audio.samples, s.activity.spoken) for s in (self.speech, other.speech))
+                return is_copy(*(Fingerprint.of(*side, loudest=True) for side in both))
+            whole = ((0, np.inf),)
+            if any(
+                a < d and c < b for a, b in mine.spans or whole for c, d in theirs.spans or whole
+            ):
+                return True
+        return is_copy(self.fingerprint, other.fingerprint)
 
     def export(self, path: Path) -> None:
         """Write the speech that was used, to listen to."""

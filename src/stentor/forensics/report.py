@@ -82,7 +82,8 @@ def _figures(validation: Validation) -> dict[str, str]:
 def _facts(exhibit: Exhibit) -> dict[str, str]:
     recording, speech, effort = exhibit.recording, exhibit.speech, exhibit.voiceprint.effort
     form, quality = speech.audio.format, speech.quality
-    chosen = [f"channel {recording.channel}"] if recording.channel else []
+    numbers = {"track": recording.track, "channel": recording.channel}
+    chosen = [f"{name} {number}" for name, number in numbers.items() if number]
     if "labels" in recording.extra:
         chosen.append(f"the label {recording.extra['label']} of {recording.extra['labels']}")
     if recording.spans:

@@ -108,7 +108,13 @@ def repeating_command(comparison: Comparison) -> str:
 def _words(exhibit: Exhibit) -> list[str]:
     recording = exhibit.recording
     words = [f"./{recording.name}" if recording.name.startswith("-") else recording.name]
-    chosen = {"channel": recording.channel, "effort": recording.effort}
+    chosen = {
+        "track": recording.track,
+        "channel": recording.channel,
+        "raw-rate": recording.raw_rate,
+        "raw-encoding": recording.raw_encoding,
+        "effort": recording.effort,
+    }
     if "labels" in recording.extra:
         chosen |= {name: recording.extra[name] for name in ("labels", "label")}
     else:

@@ -92,7 +92,9 @@ def _speakers(
     groups: dict[str, list[Take]] = {}
     seen, involved = set(), set()
     for recording, (digest, take) in takes:
-        whole_file = recording.path and not recording.spans and recording.channel is None
+        whole_file = recording.path and not (
+            recording.spans or recording.channel or recording.track
+        )
         if digest in sounds or (
             whole_file and recording.path and recording.path.resolve() in files
         ):

@@ -42,12 +42,17 @@ def embed(
     *,
     model: ModelLike | None = None,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     one_talker: bool = False,
     resume: PathLike | None = None,
     executor: Executor | None = None,
 ) -> Embeddings:
     """Embed the speech of each recording. `resume` is as for `Recognizer.identify`."""
-    recordings = gather(audio, channel=channel)
+    recordings = gather(
+        audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
+    )
     loaded = load_model(model)
     unlabelled = [replace(recording, effort=None) for recording in recordings]
     results = Extractor(loaded, (), one_talker).each(unlabelled, "Embedding", executor, resume)

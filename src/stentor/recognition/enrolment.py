@@ -48,6 +48,9 @@ def enroll(
     model: ModelLike | None = None,
     effort: str | None = None,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     keep_audio: bool = True,
     one_talker: bool = False,
     executor: Executor | None = None,
@@ -60,6 +63,9 @@ def enroll(
         model=model,
         effort=effort,
         channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
         keep_audio=keep_audio,
         one_talker=one_talker,
         executor=executor,
@@ -73,6 +79,9 @@ def enroll_corpus(
     model: ModelLike | None = None,
     effort: str | None = None,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     keep_audio: bool = True,
     one_talker: bool = False,
     executor: Executor | None = None,
@@ -84,7 +93,14 @@ def enroll_corpus(
     store can never `migrate` to another model.
     """
     recordings = with_effort(
-        gather(read_corpus(corpus, needs=["speaker"]), channel=channel), effort
+        gather(
+            read_corpus(corpus, needs=["speaker"]),
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
+        ),
+        effort,
     )
     path = store_path(store)
     check_location(path)

@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from stentor.backend.decision import Rule
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
-from stentor.corpus.reader import AudioInput, CorpusInput, gather
+from stentor.corpus.reader import AudioInput, CorpusInput, gather, with_raw_format
 from stentor.encoders.registry import ModelLike
 from stentor.recognition.extraction import with_effort
 from stentor.recognition.gallery import Gallery, Identification, open_gallery
@@ -62,6 +62,9 @@ class Recognizer:
         top: int = 3,
         effort: str | None = None,
         channel: int | None = None,
+        track: int | None = None,
+        raw_rate: int | None = None,
+        raw_encoding: str | None = None,
         one_talker: bool = False,
         resume: PathLike | None = None,
     ) -> Iterator[Identification | Refusal]:
@@ -72,7 +75,12 @@ class Recognizer:
         """
         if top < 0:
             raise StentorError(f"the number of candidates cannot be {top}")
-        recordings = with_effort(gather(audio, channel=channel), effort)
+        recordings = with_effort(
+            gather(
+                audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
+            ),
+            effort,
+        )
         gallery = self._current()
         extractor = gallery.extractor(one_talker=one_talker)
         probes = extractor.each(recordings, "Identifying", self._executor, resume)
@@ -96,15 +104,20 @@ def identify(
     top: int = 3,
     effort: str | None = None,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     one_talker: bool = False,
     resume: PathLike | None = None,
     executor: Executor | None = None,
 ) -> list[Identification | Refusal]:
     """Identify each recording, in order. `Recognizer` explains the options."""
-    recordings = gather(audio, channel=channel)
+    recordings = gather(
+        audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
+    )
     recognizer = Recognizer(
         store,
-        known=known,
+        known=with_raw_format(known, raw_rate, raw_encoding),
         among=among,
         model=model,
         prior=prior,
@@ -128,6 +141,9 @@ def verify(
     confidence: float = 0.9,
     effort: str | None = None,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     one_talker: bool = False,
     resume: PathLike | None = None,
     executor: Executor | None = None,
@@ -142,6 +158,9 @@ def verify(
         confidence=confidence,
         effort=effort,
         channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
         one_talker=one_talker,
         resume=resume,
         executor=executor,

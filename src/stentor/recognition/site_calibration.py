@@ -52,6 +52,9 @@ def calibrate(
     store: PathLike | None = None,
     model: ModelLike | None = None,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     keep_audio: bool = True,
     one_talker: bool = False,
     executor: Executor | None = None,
@@ -60,7 +63,15 @@ def calibrate(
 
     The corpus's speakers never become candidates. `uncalibrate` undoes it.
     """
-    recordings = site_sample(gather(read_corpus(corpus, needs=["speaker"]), channel=channel))
+    recordings = site_sample(
+        gather(
+            read_corpus(corpus, needs=["speaker"]),
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
+        )
+    )
     path = store_path(store)
     check_location(path)
     loaded = model_for(path, model, executor)

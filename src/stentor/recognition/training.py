@@ -16,7 +16,7 @@ from stentor.base.errors import StentorError
 from stentor.base.files import PathLike, check_output
 from stentor.corpus.each import map_recordings
 from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import CorpusInput, read_corpus
+from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.encoders.gmm_ubm import GmmUbm, GmmUbmSettings
 from stentor.encoders.ivector import IVector, IVectorSettings
@@ -33,10 +33,20 @@ def train_gmm_ubm(
     *,
     settings: GmmUbmSettings | None = None,
     seed: int = 0,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> Path:
     """Train a universal background model on the speech of several people, and write it."""
-    recordings = _read(corpus, output)
+    recordings = gather(
+        _read(corpus, output),
+        channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
+    )
     encoder = fit_gmm_ubm(recordings, settings or GmmUbmSettings(), seed=seed, executor=executor)
     return _save(encoder, recordings, output, executor)
 
@@ -47,10 +57,20 @@ def train_ivector(
     *,
     settings: IVectorSettings | None = None,
     seed: int = 0,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> Path:
     """Train an i-vector and PLDA system on recordings that name their speakers, and write it."""
-    recordings = _read(corpus, output)
+    recordings = gather(
+        _read(corpus, output),
+        channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
+    )
     encoder = fit_ivector(recordings, settings or IVectorSettings(), seed=seed, executor=executor)
     return _save(encoder, recordings, output, executor)
 

@@ -1,16 +1,17 @@
 """Opening the store's file: privately, in one transaction, and never a file that is no store."""
 
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
 
 from stentor.base.errors import StentorError
-from stentor.base.files import PathLike, check_output, home
+from stentor.base.files import PathLike, check_output, file_path, home
 from stentor.base.progress import note
 from stentor.store.schema import APPLICATION_ID, MIGRATIONS, TABLES, VERSION
 
@@ -33,7 +34,12 @@ _CAUSES = {
 
 
 def store_path(store: PathLike | None) -> Path:
-    return home() / "voices.db" if store is None else Path(store).expanduser()
+    return home() / "voices.db" if store is None else file_path(store).expanduser()
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a Windows share goes into the path."""
+    return re.sub("^file://(?!/)", "file:////", path.as_uri())
 
 
 def check_location(path: Path) -> None:
@@ -71,7 +77,7 @@ def transaction(path: Path, mode: Mode, *, empty: bool = False) -> Iterator[sqli
         touch_privately(path)
     elif not path.exists():
         raise missing
-    address = f"{path.absolute().as_uri()}?mode=rw"  # which falls back to reading only
+    address = f"{sqlite_uri(path.absolute())}?mode=rw"  # which falls back to reading only
     try:
         with ExitStack() as stack:
             connection = stack.enter_context(_connect(address))

@@ -88,8 +88,7 @@ def _key(recording: Recording, recipe: str) -> bytes | None:
         stentor.__version__,
         recipe,
         file,
-        recording.channel,
-        recording.spans,
+        recording.part,
         recording.effort,
     )
     return hashlib.sha256(ascii(facts).encode()).digest()

@@ -8,11 +8,15 @@ from typer import Option
 from stentor.base.progress import note
 from stentor.cli.groups import train
 from stentor.cli.options import (
+    ChannelOption,
     CorporaArgument,
     Format,
     FormatOption,
     OutputOption,
+    RawEncodingOption,
+    RawRateOption,
     SeedOption,
+    TrackOption,
     WorkersOption,
     executor_from,
 )
@@ -42,6 +46,10 @@ def classifier(
     components: Annotated[int, Option(min=1, help="Of each label's mixture.")] = 64,
     folds: Annotated[int, Option(min=0, help="Groups of speakers to test on; 0 for no test.")] = 5,
     test_seconds: Annotated[float, Option(help="The speech in each test.")] = 3.0,
+    channel: ChannelOption = None,
+    track: TrackOption = None,
+    raw_rate: RawRateOption = None,
+    raw_encoding: RawEncodingOption = None,
     seed: SeedOption = 0,
     form: FormatOption = Format.table,
     workers: WorkersOption = None,
@@ -68,6 +76,10 @@ def classifier(
             folds=folds,
             test_seconds=test_seconds,
             seed=seed,
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
             executor=executor,
         )
     if trained.confusion and form is Format.table:

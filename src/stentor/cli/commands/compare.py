@@ -36,6 +36,11 @@ def compare(
     report: Annotated[Path | None, Option(metavar="OUT.html", help="Write a report.")] = None,
     export: Annotated[Path | None, Option(metavar="FOLDER", help="Write the speech used.")] = None,
     channel: Annotated[Many, Option(metavar="N", help="* The channel, counting from 1.")] = None,
+    track: Annotated[Many, Option(metavar="N", help="* The sound track, counting from 1.")] = None,
+    raw_rate: Annotated[Many, Option(metavar="HZ", help="* The rate of headerless audio.")] = None,
+    raw_encoding: Annotated[
+        Many, Option(metavar="E", help="* Its encoding, such as mulaw.")
+    ] = None,
     time: Annotated[Many, Option(metavar="RANGES", help="* Such as 10-25.5,1:10-1:30.")] = None,
     labels: Annotated[Many, Option(metavar="FILE", help="* A TextGrid or RTTM file.")] = None,
     label: Annotated[Many, Option(metavar="TEXT", help="* The label to take from it.")] = None,
@@ -104,11 +109,13 @@ def _chosen(named: Named) -> Iterator["Recording"]:
     options = named.options
     if ("labels" in options) != ("label" in options) or {"labels", "time"} <= options.keys():
         raise StentorError(f"{named.path}: give --labels with --label, or else --time")
-    channel = options.get("channel")
-    if channel is not None and not (channel.isdecimal() and len(channel) < 4):
-        raise StentorError(f"the channel is {channel!r}; give a number from 1")
+    numbers = {}
+    for name in sorted(options.keys() & {"channel", "track", "raw-rate"}):
+        if not (options[name].isdecimal() and len(options[name]) < 10):
+            raise StentorError(f"the {name} is {options[name]!r}; give a number from 1")
+        numbers[name.replace("-", "_")] = int(options[name])
     spans = parse_times(options["time"]) if "time" in options else ()
-    for found in gather(named.path, channel=None if channel is None else int(channel)):
+    for found in gather(named.path, raw_encoding=options.get("raw-encoding"), **numbers):
         recording = replace(found, spans=spans, effort=options.get("effort"))
         if "labels" in options:
             recording = stentor.select_label(recording, options["labels"], options["label"])

@@ -22,11 +22,14 @@ def detect(
         Path | None, Option(metavar="FILE", help="Apply a model from `stentor train classifier`.")
     ] = None,
     channel: o.ChannelOption = None,
+    track: o.TrackOption = None,
+    raw_rate: o.RawRateOption = None,
+    raw_encoding: o.RawEncodingOption = None,
     form: o.FormatOption = o.Format.table,
     workers: o.WorkersOption = None,
 ) -> None:
     """Say how loudly each recording is spoken, whatever its volume."""
-    recordings = o.recordings_from(audio, listed, channel)
+    recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     with o.executor_from(workers) as executor:
         if classifier:
             labels = stentor.classify(recordings, classifier, executor=executor)

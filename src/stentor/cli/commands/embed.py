@@ -16,6 +16,9 @@ def embed(
     listed: o.FromOption = None,
     model: o.ModelOption = None,
     channel: o.ChannelOption = None,
+    track: o.TrackOption = None,
+    raw_rate: o.RawRateOption = None,
+    raw_encoding: o.RawEncodingOption = None,
     one_talker: o.OneTalkerOption = False,
     resume: o.ResumeOption = None,
     workers: o.WorkersOption = None,
@@ -23,7 +26,7 @@ def embed(
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
     """Write each recording's voiceprint to a NumPy .npz file."""
-    recordings = o.recordings_from(audio, listed, channel)
+    recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     check_output(output, suffixes=(".npz",))
     with o.executor_from(workers, scheduler) as executor:
         loaded = stentor.load_model(model, device=device)

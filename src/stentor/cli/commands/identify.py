@@ -24,6 +24,9 @@ def identify(
     confidence: o.ConfidenceOption = 0.9,
     effort: o.EffortOption = None,
     channel: o.ChannelOption = None,
+    track: o.TrackOption = None,
+    raw_rate: o.RawRateOption = None,
+    raw_encoding: o.RawEncodingOption = None,
     one_talker: o.OneTalkerOption = False,
     model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
@@ -33,11 +36,13 @@ def identify(
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
     """Say which of the known people is speaking, if any."""
-    recordings = o.recordings_from(audio, listed, channel)
+    from stentor.corpus.reader import with_raw_format
+
+    recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     with o.executor_from(workers, scheduler) as executor:
         recognizer = stentor.Recognizer(
             store,
-            known=known,
+            known=with_raw_format(known, raw_rate, raw_encoding),
             among=o.roster_from(among),
             model=o.model_from(model, device, store, storeless=bool(known)),
             prior=prior,
@@ -62,6 +67,9 @@ def verify(
     confidence: o.ConfidenceOption = 0.9,
     effort: o.EffortOption = None,
     channel: o.ChannelOption = None,
+    track: o.TrackOption = None,
+    raw_rate: o.RawRateOption = None,
+    raw_encoding: o.RawEncodingOption = None,
     one_talker: o.OneTalkerOption = False,
     model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
@@ -71,7 +79,7 @@ def verify(
 ) -> None:
     """Say whether one enrolled person is speaking."""
     o.check_name_first(name)
-    recordings = o.recordings_from(audio, listed, channel)
+    recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     with o.executor_from(workers) as executor:
         results = stentor.verify(
             name,

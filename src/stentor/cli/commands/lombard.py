@@ -8,10 +8,14 @@ from typer import Option
 from stentor.base.progress import note
 from stentor.cli.groups import reproduce
 from stentor.cli.options import (
+    ChannelOption,
     CorpusArgument,
     Format,
     FormatOption,
+    RawEncodingOption,
+    RawRateOption,
     SeedOption,
+    TrackOption,
     WorkersOption,
     executor_from,
 )
@@ -47,6 +51,10 @@ def lombard(
     ids: IdsOption = None,
     report: ReportOption = None,
     tables: TablesOption = None,
+    channel: ChannelOption = None,
+    track: TrackOption = None,
+    raw_rate: RawRateOption = None,
+    raw_encoding: RawEncodingOption = None,
     seed: SeedOption = 0,
     form: FormatOption = Format.table,
     workers: WorkersOption = None,
@@ -75,6 +83,10 @@ def lombard(
             seed=seed,
             report=report,
             tables=tables,
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
             executor=executor,
         )
     if not report:

@@ -13,12 +13,16 @@ from stentor.cli.options import (
     ChannelOption,
     CorporaArgument,
     CorpusArgument,
+    ForceOption,
     Format,
     FormatOption,
     FromOption,
     OutputOption,
+    RawEncodingOption,
+    RawRateOption,
     SchedulerOption,
     SeedOption,
+    TrackOption,
     WorkersOption,
     executor_from,
     recordings_from,
@@ -53,6 +57,10 @@ def train_mapping(
         Option(metavar="HZ", help="8000 or 16000. Default: both, if the recordings allow."),
     ] = None,
     components: Annotated[int, Option(min=1, metavar="N", help="Of the joint mixture.")] = 6,
+    channel: ChannelOption = None,
+    track: TrackOption = None,
+    raw_rate: RawRateOption = None,
+    raw_encoding: RawEncodingOption = None,
     seed: SeedOption = 0,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
@@ -72,6 +80,10 @@ def train_mapping(
             rates=rate or (),
             components=components,
             seed=seed,
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
             executor=executor,
         )
     print_results(trained.groups, form, caption=f"Saved the mapping as {output}.")
@@ -98,7 +110,11 @@ def convert(
         Path | None,
         Option(metavar="OUT.png", help="Draw one recording's spectra before and after."),
     ] = None,
+    force: ForceOption = False,
     channel: ChannelOption = None,
+    track: TrackOption = None,
+    raw_rate: RawRateOption = None,
+    raw_encoding: RawEncodingOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     form: FormatOption = Format.table,
@@ -106,7 +122,7 @@ def convert(
     """Give speech the spectrum of a shout, or of another mapping."""
     from stentor.papers.shout2017 import conversion
 
-    recordings = recordings_from(audio, listed, channel)
+    recordings = recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     if plot and plot.exists() and listed:
         check_output(plot, [listed])
     with executor_from(workers, scheduler) as executor:
@@ -117,6 +133,7 @@ def convert(
             speaker=speaker,
             sex=sex,
             plot=plot,
+            force=force,
             executor=executor,
         )
         print_results(results, form)
@@ -143,6 +160,10 @@ def shout_mapping(
     utterances: Annotated[
         int, Option(min=1, metavar="N", help="The most to enrol, and to test, of a speaker.")
     ] = 12,
+    channel: ChannelOption = None,
+    track: TrackOption = None,
+    raw_rate: RawRateOption = None,
+    raw_encoding: RawEncodingOption = None,
     seed: SeedOption = 0,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
@@ -162,6 +183,10 @@ def shout_mapping(
             rate=rate,
             utterances=utterances,
             seed=seed,
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
             executor=executor,
         )
     if form is Format.table:

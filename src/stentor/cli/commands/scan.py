@@ -23,9 +23,13 @@ def scan(
     rttm: Annotated[Path | None, Option(metavar="OUT", help="Write an RTTM file.")] = None,
     textgrid: Annotated[Path | None, Option(metavar="OUT", help="Write a Praat TextGrid.")] = None,
     report: Annotated[Path | None, Option(metavar="OUT.html", help="Write a timeline.")] = None,
+    force: o.ForceOption = False,
     prior: o.PriorOption = 0.5,
     confidence: o.ConfidenceOption = 0.9,
     channel: o.ChannelOption = None,
+    track: o.TrackOption = None,
+    raw_rate: o.RawRateOption = None,
+    raw_encoding: o.RawEncodingOption = None,
     model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
     workers: o.WorkersOption = None,
@@ -35,7 +39,7 @@ def scan(
     from stentor.base.files import check_outputs
     from stentor.diarization.annotations import segment_row
 
-    check_outputs([rttm, textgrid, report], [audio, *(among or [])])
+    check_outputs([report], [audio, *(among or [])], labels=[rttm, textgrid], force=force)
     with o.executor_from(workers) as executor:
         result = stentor.scan(
             audio,
@@ -47,12 +51,15 @@ def scan(
             prior=prior,
             confidence=confidence,
             channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
             executor=executor,
         )
     if rttm:
-        stentor.write_rttm(result, rttm)
+        stentor.write_rttm(result, rttm, force=force)
     if textgrid:
-        stentor.write_textgrid(result, textgrid)
+        stentor.write_textgrid(result, textgrid, force=force)
     if report:
         stentor.write_timeline(result, report)
     print_results(result.segments, form, table_row=segment_row)

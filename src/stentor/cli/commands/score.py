@@ -30,6 +30,9 @@ def score(
     ] = None,
     model: o.ModelOption = None,
     channel: o.ChannelOption = None,
+    track: o.TrackOption = None,
+    raw_rate: o.RawRateOption = None,
+    raw_encoding: o.RawEncodingOption = None,
     one_talker: o.OneTalkerOption = False,
     form: Annotated[
         o.Format | None, Option("--format", help="Default: a table on a terminal, else CSV.")
@@ -51,6 +54,9 @@ def score(
             store=store,
             model=o.model_from(model, device, store, storeless=store is None),
             channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
             one_talker=one_talker,
             resume=resume,
             executor=executor,

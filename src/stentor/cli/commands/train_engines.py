@@ -21,6 +21,10 @@ def gmm_ubm(
     output: o.OutputOption,
     preset: Annotated[str | None, Option(help="A paper's settings: lombard-2009.")] = None,
     components: Components = None,
+    channel: o.ChannelOption = None,
+    track: o.TrackOption = None,
+    raw_rate: o.RawRateOption = None,
+    raw_encoding: o.RawEncodingOption = None,
     seed: o.SeedOption = 0,
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
@@ -31,7 +35,17 @@ def gmm_ubm(
     settings = _settings(stentor.GmmUbmSettings(), PRESETS, preset, components=components)
     with o.executor_from(workers, scheduler) as executor:
         _done(
-            stentor.train_gmm_ubm(corpora, output, settings=settings, seed=seed, executor=executor)
+            stentor.train_gmm_ubm(
+                corpora,
+                output,
+                settings=settings,
+                seed=seed,
+                channel=channel,
+                track=track,
+                raw_rate=raw_rate,
+                raw_encoding=raw_encoding,
+                executor=executor,
+            )
         )
 
 
@@ -49,6 +63,10 @@ def ivector(
     telephone_copies: Annotated[
         bool, Option("--telephone-copies", help="Also train on a telephone copy of the speech.")
     ] = False,
+    channel: o.ChannelOption = None,
+    track: o.TrackOption = None,
+    raw_rate: o.RawRateOption = None,
+    raw_encoding: o.RawEncodingOption = None,
     seed: o.SeedOption = 0,
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
@@ -61,7 +79,17 @@ def ivector(
     settings = _settings(stentor.IVectorSettings(), PRESETS, preset, **chosen)
     with o.executor_from(workers, scheduler) as executor:
         _done(
-            stentor.train_ivector(corpora, output, settings=settings, seed=seed, executor=executor)
+            stentor.train_ivector(
+                corpora,
+                output,
+                settings=settings,
+                seed=seed,
+                channel=channel,
+                track=track,
+                raw_rate=raw_rate,
+                raw_encoding=raw_encoding,
+                executor=executor,
+            )
         )
 
 

@@ -110,11 +110,19 @@ def classify(
     classifier: PathLike,
     *,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> Iterator[Classification | Refusal]:
     """Label each recording, in order, with a model file from `train_classifier`."""
     work = partial(_classify_one, Classifier.load(classifier))
-    return map_recordings(work, gather(audio, channel=channel), "Classifying", executor)
+    return map_recordings(
+        work,
+        gather(audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding),
+        "Classifying",
+        executor,
+    )
 
 
 def _classify_one(classifier: Classifier, recording: Recording) -> Classification:
@@ -161,6 +169,10 @@ def train_classifier(
     folds: int = FOLDS,
     test_seconds: float = TEST_SECONDS,
     seed: int = 0,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> TrainedClassifier:
     """Fit a mixture to each label in `column`, save them to `output`, and cross-validate.
@@ -171,7 +183,13 @@ def train_classifier(
     if folds == 1 or folds < 0 or components < 1 or not 0.1 <= test_seconds <= 3600:
         raise StentorError("give 0 folds or at least 2, a component or more, and tests of 0.1 s up")
     extract = partial(_frames, feature_set(features))
-    recordings = read_corpus(corpus)
+    recordings = gather(
+        read_corpus(corpus),
+        channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
+    )
     check_output(output, corpus_files(corpus, recordings))
     labels = _labels(recordings, column, only, versus)
     usable = map_usable(extract, list(labels), "Reading speech", executor)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stentor.base.errors import StentorError
-from stentor.base.files import PathLike, check_output, check_outputs
+from stentor.base.files import PathLike, check_output, check_outputs, make_folder
 from stentor.base.tables import write_table
 from stentor.corpus.reader import AudioInput, gather
 
@@ -75,7 +75,7 @@ def check_report_and_tables(
 
 def write_tables(tables: Mapping[str, Iterable[Record]], folder: PathLike) -> None:
     check_report_and_tables(None, folder, tables, ())
-    Path(folder).mkdir(exist_ok=True)
+    make_folder(folder)
     for name, records in tables.items():
         if rows := list(records):
             write_table(Path(folder) / name, rows)

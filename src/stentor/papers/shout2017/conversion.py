@@ -17,9 +17,9 @@ from stentor.audio.speech import WINDOW_SECONDS, Speech, prepare
 from stentor.audio.stream import open_audio, resample
 from stentor.base.arrays import TINY, Floats, Ints
 from stentor.base.errors import RecordingError, Refusal, StentorError
-from stentor.base.files import PLOT_SUFFIXES, PathLike, check_output
+from stentor.base.files import PLOT_SUFFIXES, PathLike, check_output, make_folder
+from stentor.base.filetypes import AUDIO_SUFFIXES
 from stentor.corpus.each import map_recordings
-from stentor.corpus.folders import AUDIO_SUFFIXES
 from stentor.corpus.lists import parse_sex
 from stentor.corpus.names import clean_name
 from stentor.corpus.reader import AudioInput, AudioLike, gather
@@ -77,13 +77,18 @@ def convert_samples(
     speaker: str | None = None,
     sex: str | None = None,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
 ) -> Samples:
     """Convert one file, or samples with their rate. The result is mono, at the mapping's rate.
 
     `speaker` or `sex` picks the group of a mapping that has several, in place of the recording's
     own label. Raises `RecordingError` if the recording is unreadable, or holds no speech.
     """
-    recording, *others = gather([audio], channel=channel)
+    recording, *others = gather(
+        [audio], channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
+    )
     if others:
         raise StentorError("give one recording, or use convert for several")
     with open_audio(recording) as stream:
@@ -143,7 +148,11 @@ def convert(
     speaker: str | None = None,
     sex: str | None = None,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     plot: PathLike | None = None,
+    force: bool = False,
     executor: Executor | None = None,
 ) -> Iterator[Conversion | Refusal]:
     """Convert recordings with a mapping, yielding each result once its file is written.
@@ -151,9 +160,13 @@ def convert(
     `output` is a WAV or FLAC file for one recording. Otherwise it is a folder, which is made, and
     gets WAV files laid out as the inputs are. `speaker` and `sex` are as in `convert_samples`.
     `plot` is a PNG, PDF or SVG file for one recording's spectra before and after. Raises
-    `StentorError` before any work if an output would replace an input.
+    `StentorError` before any work if an output would replace an input or, without `force`, any
+    other file.
     """
-    recordings, chosen = gather(audio, channel=channel), load_mapping(mapping)
+    recordings, chosen = (
+        gather(audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding),
+        load_mapping(mapping),
+    )
     if plot is not None:
         if len(recordings) > 1:
             raise StentorError(f"`plot=` draws one recording, and {len(recordings)} were given")
@@ -171,6 +184,8 @@ def convert(
     for target in targets:
         if _identity(target) in inputs:
             raise StentorError(f"{target} is an input, and will not be overwritten")
+        if target.exists():
+            check_output(target, force=force)
     jobs = [replace(r, extra={_OUTPUT: str(t)}) for r, t in zip(labelled, targets, strict=True)]
     results = map_recordings(
         partial(_convert_one, chosen, Path.cwd()), jobs, "Converting", executor
@@ -192,11 +207,9 @@ def _plotted(
 def _convert_one(mapping: SpectralMapping, here: Path, recording: Recording) -> Conversion:
     """`here` is the caller's working folder, which a worker may not share."""
     converted, target = convert_samples(recording, mapping), Path(recording.extra[_OUTPUT])
-    try:
-        (here / target).parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise StentorError(f"cannot make the folder {target.parent}: {error.strerror}") from error
-    write_audio(here / target, converted.samples, converted.rate)
+    make_folder((here / target).parent)
+    # `convert` has checked the target, and a cluster may run this a second time.
+    write_audio(here / target, converted.samples, converted.rate, force=True)
     return Conversion(
         recording.name, target, len(converted.samples) / converted.rate, converted.rate
     )
@@ -221,7 +234,7 @@ def _outputs(recordings: Sequence[Recording], output: Path) -> list[Path]:
             raise StentorError(f"cannot write {output}: the name must end in {' or '.join(CODECS)}")
         if len(recordings) > 1:
             raise StentorError(f"{len(recordings)} recordings need a folder as their output")
-        return [check_output(output)]
+        return [check_output(output, force=True)]
     if output.exists() and not output.is_dir():
         raise StentorError(f"{output} is a file; name a folder, or a .wav or .flac file")
     paths = [Path(os.path.abspath(r.path or Path(r.name).name)) for r in recordings]  # noqa: PTH100

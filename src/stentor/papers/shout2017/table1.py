@@ -14,7 +14,7 @@ from stentor.base.batch import map_ordered
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.progress import note
 from stentor.base.tables import column_name
-from stentor.corpus.reader import CorpusInput, read_corpus
+from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.encoders.ivector import IVector
 from stentor.encoders.registry import SHIPPED_MODEL, ModelLike, load_model
 from stentor.papers.shout2017 import experiment
@@ -89,6 +89,10 @@ def reproduce_shout_mapping(
     rate: int | None = None,
     utterances: int = UTTERANCES,
     seed: int = 0,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> ShoutMappingTable:
     """Run table 1 on a corpus whose recordings have a speaker, a sex, a text and an effort.
@@ -99,7 +103,18 @@ def reproduce_shout_mapping(
     """
     if utterances < 1:
         raise StentorError("at least one utterance must be enrolled")
-    pairs = find_pairs(read_corpus(corpus), source, target, column=column_name(column))
+    pairs = find_pairs(
+        gather(
+            read_corpus(corpus),
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
+        ),
+        source,
+        target,
+        column=column_name(column),
+    )
     pairs = list({(p[0].speaker, p[0].text): p for p in reversed(pairs)}.values())[::-1]
     planned = _by_sex_and_speaker(zip(pairs, pairs, strict=True), 2 * utterances)
     cross_corpus = _cross_corpus(

@@ -11,14 +11,14 @@ from typing import TypeVar
 import numpy as np
 
 from stentor.audio.speech import Speech, load_speech
+from stentor.base import progress
 from stentor.base.arrays import Floats
 from stentor.base.batch import map_ordered
 from stentor.base.errors import RecordingError, Refusal, StentorError
 from stentor.base.files import PathLike, check_output
-from stentor.base.progress import note, track
 from stentor.base.tables import column_name
 from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import CorpusInput, read_corpus
+from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.papers.shout2017.conversion import samples_at
 from stentor.papers.shout2017.dtw import match
@@ -115,6 +115,10 @@ def train_mapping(
     rates: Sequence[int] = (),
     components: int = COMPONENTS,
     seed: int = 0,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> TrainedMapping:
     """Learn to map speech labelled `source` in `column` to `target`, and save it to `output`.
@@ -128,7 +132,13 @@ def train_mapping(
         raise StentorError("a mixture needs at least one component")
     for rate in rates:
         check_rate(rate)
-    recordings = read_corpus(corpus)
+    recordings = gather(
+        read_corpus(corpus),
+        channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
+    )
     if output is not None:
         check_output(output, corpus_files(corpus, recordings))
     pairs = _chosen(find_pairs(recordings, source, target, column=column_name(column)), per, seed)
@@ -138,7 +148,7 @@ def train_mapping(
 
     predictors: dict[str, list[Predictor]] = defaultdict(list)
     groups, problems = [], {}
-    for name, members in track(sorted(grouped.items()), "Fitting mappings", len(grouped)):
+    for name, members in progress.track(sorted(grouped.items()), "Fitting mappings", len(grouped)):
         for rate in sorted(set.intersection(*(set(examples) for _, examples in members))):
             at_rate = [examples[rate] for _, examples in members]
             try:
@@ -152,7 +162,7 @@ def train_mapping(
     if not predictors:
         raise StentorError(next(iter(problems.values()), "none of the pairs could be used"))
     for problem in problems.values():
-        note(problem)
+        progress.note(problem)
     heard = sorted({speaker for name in predictors for speaker, _ in grouped[name]})
     mapping = SpectralMapping(source, target, per, tuple(heard), dict(predictors))
     if output is not None:
@@ -171,7 +181,9 @@ def map_pairs(
     """As `map_usable`, for a function of both sides' speech. A bad recording loses its pairs."""
     results = map_ordered(partial(_attempt, function, str(Path.cwd())), pairs, executor)
     refused = set()
-    for pair, result in zip(pairs, track(results, "Matching pairs", len(pairs)), strict=True):
+    for pair, result in zip(
+        pairs, progress.track(results, "Matching pairs", len(pairs)), strict=True
+    ):
         if not isinstance(result, Refusal):
             yield pair, result
         elif result not in refused:
@@ -201,7 +213,9 @@ def _chosen(pairs: Sequence[Pair], per: str, seed: int) -> list[Pair]:
     if unknown := groups.pop(None, None):
         if not groups:
             raise StentorError(f"a mapping per {per} needs a {per} column, and no pair has one")
-        note(f"{len(unknown)} pairs with no {per} are left out, such as {unknown[0][0].name}")
+        progress.note(
+            f"{len(unknown)} pairs with no {per} are left out, such as {unknown[0][0].name}"
+        )
     random = np.random.default_rng(seed)
     return [
         group[index]

@@ -11,9 +11,10 @@ from unicodedata import normalize
 
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
+from stentor.base.filetypes import AUDIO_SUFFIXES
 from stentor.base.progress import track
 from stentor.base.tables import read_text
-from stentor.corpus.folders import AUDIO_SUFFIXES, is_hidden
+from stentor.corpus.folders import is_hidden
 from stentor.corpus.lists import parse_sex
 from stentor.corpus.recording import Recording
 from stentor.corpus.textgrid import Interval, read_textgrid

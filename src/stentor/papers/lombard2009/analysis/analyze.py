@@ -106,6 +106,9 @@ def analyze(
     noise: AudioInput | None = None,
     energy_edges_db: tuple[float, float] = ENERGY_EDGES_DB,
     channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     report: PathLike | None = None,
     tables: PathLike | None = None,
     executor: Executor | None = None,
@@ -129,7 +132,17 @@ def analyze(
         raise StentorError("`phone_table=`, `tier=` and `ids=` describe alignments; give `phones=`")
     columns = [columns] if isinstance(columns, str) else columns
     notes = Notes()
-    listed = [] if corpus is None else gather(read_corpus(corpus), channel=channel)
+    listed = (
+        []
+        if corpus is None
+        else gather(
+            read_corpus(corpus),
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
+        )
+    )
     inputs = chain(
         corpus_files(() if corpus is None else corpus, listed),
         input_files([phones, phone_table], noise),

@@ -86,7 +86,7 @@ def without_repeats(recordings: Sequence[Recording]) -> list[Recording]:
     """Keep the first mention of each piece of audio, which might otherwise be on both sides."""
     first: dict[object, Recording] = {}
     for r in recordings:
-        first.setdefault((r.path.resolve() if r.path else r.source, r.channel, r.spans), r)
+        first.setdefault((r.path.resolve() if r.path else r.source, r.part), r)
     return list(first.values())
 
 

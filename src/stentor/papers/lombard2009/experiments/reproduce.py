@@ -13,7 +13,7 @@ from stentor.base.files import PathLike
 from stentor.base.modelfile import open_model_file
 from stentor.corpus.each import map_usable
 from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import AudioInput, CorpusInput, read_corpus
+from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_corpus
 from stentor.encoders.gmm_presets import PRESETS
 from stentor.encoders.gmm_ubm import KIND, GmmUbm, GmmUbmSettings
 from stentor.papers.lombard2009.analysis.analyze import Analysis, analyze
@@ -144,6 +144,10 @@ def reproduce_lombard(
     seed: int = 0,
     report: PathLike | None = None,
     tables: PathLike | None = None,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> LombardResults:
     """Run the experiments of Hansen and Varadarajan (2009). Most options are as in `analyze`.
@@ -155,7 +159,13 @@ def reproduce_lombard(
     """
     if rounds < 1 or not abs(snr_db) <= 200:
         raise StentorError("give at least one round, and an SNR from -200 to 200 dB")
-    listed = read_corpus(corpus, needs=["speaker"])
+    listed = gather(
+        read_corpus(corpus, needs=["speaker"]),
+        channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
+    )
     inputs = chain(corpus_files(corpus, listed), input_files([model, phones, phone_table], noise))
     check_report_and_tables(report, tables, LOMBARD_FILES, inputs)
     recordings, notes = without_repeats(listed), Notes()

@@ -7,10 +7,12 @@ import threading
 
 import numpy as np
 import pytest
+from typer.main import get_command
 
 import stentor
 from stentor import Encoded, Recording
 from stentor.audio.decode import decode, decode_windows
+from stentor.cli.app import app
 from stentor.corpus.reader import gather
 from support import KNOWN, RATE, clip, samples, save
 
@@ -97,3 +99,84 @@ def test_windows_come_from_a_pipe_that_is_still_open(tmp_path):
     assert [window.start for window in early] == [0, 1, 2]
     assert len(speech) > 6 * RATE
     assert found == pytest.approx(speech, abs=1e-4)
+
+
+def headerless(path, encoding, rate):
+    return save(path, samples("john", "smoke"), rate=rate, container=encoding)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "rate", "stated"),
+    [
+        ("a.ul", "mulaw", 8_000, {}),
+        ("a.ULAW", "mulaw", 8_000, {}),
+        ("a.al", "alaw", 8_000, {}),
+        ("a.sln", "s16le", 8_000, {}),
+        ("a.sln16", "s16le", 16_000, {}),
+        ("a.ul", "mulaw", 11_025, {"raw_rate": 11_025}),
+        ("a.ul", "wav", 22_050, {"raw_rate": 8_000}),
+        ("a.pcm", "s16be", 32_000, {"raw_rate": 32_000, "raw_encoding": "s16be"}),
+        ("a.wav", "alaw", 8_000, {"raw_rate": 8_000, "raw_encoding": "alaw"}),
+        ("a.mp2", "mp2", 32_000, {"raw_rate": 8_000, "raw_encoding": "alaw"}),
+    ],
+)
+def test_headerless_audio_is_read_as_stated(tmp_path, name, encoding, rate, stated):
+    path = headerless(tmp_path / name, encoding, rate)
+    for source in (path, Encoded(path.read_bytes(), name)):
+        found = decode(Recording(source, **stated))
+        assert found.format.rate == rate
+        assert found.seconds == pytest.approx(len(samples("john", "smoke")) / RATE, abs=0.07)
+
+
+@pytest.mark.parametrize("name", ["a.sw", "a.sb", "a.uw", "a.raw", "a.pcm"])
+def test_no_rate_is_ever_assumed(tmp_path, name):
+    (result,) = stentor.detect(headerless(tmp_path / name, "s16le", 8_000))
+    assert "`raw_rate=`" in result.error
+
+
+def test_an_endless_raw_stream_is_read_only_as_far_as_needed():
+    class Endless:
+        given = 0
+
+        def read(self, size):
+            self.given += 640
+            return b"\0\x40" * 320
+
+    line = Endless()
+    recording = Recording(Encoded(line), raw_rate=RATE, raw_encoding="s16le")
+    windows = list(itertools.islice(decode_windows(recording, seconds=0.2), 5))
+    assert np.array_equal(np.concatenate([w.samples for w in windows]), np.full(RATE, 0.5))
+    assert line.given < 1.3 * 2 * RATE
+
+
+@pytest.mark.parametrize("coding", ["ulaw,embedded-shorten-v2.00", "pcm,embedded-shorten-v2.00"])
+def test_a_shortened_sphere_file_gets_its_cause(coding):
+    header = (
+        "NIST_1A\n   1024\nchannel_count -i 1\nsample_count -i 8000\nsample_rate -i 8000\n"
+        f"sample_n_bytes -i 1\nsample_coding -s{len(coding)} {coding}\nend_head\n"
+    )
+    (result,) = stentor.detect(header.encode().ljust(1024) + b"ajkg\2" + bytes(range(256)) * 20)
+    assert "shorten" in result.error
+
+
+def test_every_command_that_reads_audio_takes_the_reading_options():
+    commands = {}
+    for name, command in get_command(app).commands.items():
+        for part, each in getattr(command, "commands", {"": command}).items():
+            commands[name, part] = {option for p in each.params for option in p.opts}
+    wanted = {"--track", "--channel", "--raw-rate", "--raw-encoding"}
+    without = {name for (name, _), options in commands.items() if not wanted <= options}
+    assert without == {"speakers", "models", "migrate", "evaluate"}
+
+
+def test_the_options_reach_known_speakers_and_the_journal(cli, tmp_path):
+    (tmp_path / "known" / "john").mkdir(parents=True)
+    save(tmp_path / "known" / "john" / "a.pcm", samples("john", "bees"), container="s16le")
+    asked = headerless(tmp_path / "b.pcm", "s16le", RATE)
+    raw = ("--raw-encoding", "s16le", "--format", "jsonl")
+    words = ("identify", asked, "--known", tmp_path / "known", "--resume", tmp_path / "j", *raw)
+    right, slow = (cli(*words, "--raw-rate", rate).lines[0] for rate in (RATE, 14_000))
+    assert right["candidates"][0]["speaker"] == "john"
+    assert slow["speech_seconds"] > right["speech_seconds"]
+    compared = cli("compare", KNOWN / "john", "--questioned", asked, "--raw-rate", RATE, *raw)
+    assert f"--raw-rate {RATE}" in compared.lines[0]["selection"]
