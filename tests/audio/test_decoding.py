@@ -69,6 +69,13 @@ def test_two_talkers_on_two_channels_need_a_choice(speech, crosstalk):
         decode(Recording(both, channel=3))
 
 
+def test_two_talkers_with_one_envelope_need_a_choice(speech):
+    own, other = (x[: 3 * RATE].reshape(30, -1) for x in (speech, samples("cori", "bees")))
+    other = other * (own.std(axis=1) / other.std(axis=1))[:, None]
+    with pytest.raises(RecordingError, match="different talkers"):
+        decode(Recording(Samples(np.column_stack([own.ravel(), other.ravel()]), RATE)))
+
+
 def test_a_second_talker_is_noticed_even_in_a_later_window(speech):
     other, quiet = samples("cori", "bees"), np.zeros(20 * RATE, np.float32)
     left = np.concatenate([speech, quiet, 0 * other])

@@ -35,7 +35,7 @@ def test_a_list_from_a_spreadsheet(tmp_path):
 
 
 def test_a_list_chooses_tracks_and_describes_headerless_audio(tmp_path):
-    rows = "path,Track,Raw Rate,Raw Encoding\na.mp4,2,NA,\nb.pcm,,16000.0,ALAW"
+    rows = "path,Track,Raw Rate,Raw Encoding\na.mp4,2,NA,\nb.pcm,,16.000,ALAW"
     first, second = gather(listed(tmp_path, rows), track=1, raw_rate=8_000)
     assert (first.track, first.raw_rate, first.raw_encoding) == (2, 8_000, None)
     assert (second.track, second.raw_rate, second.raw_encoding) == (1, 16_000, "alaw")

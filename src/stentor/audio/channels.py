@@ -8,14 +8,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stentor.audio.spectrum import RATE, power_spectra
+from stentor.audio.spectrum import FRAMES_PER_SECOND, RATE, power_spectra
 from stentor.audio.stream import resample
 from stentor.audio.vad import detect_speech
-from stentor.base.arrays import Floats
+from stentor.base.arrays import Floats, decibels, quantile, unit
 from stentor.base.errors import RecordingError
 
 ENVELOPE_SECONDS = 0.1  # long enough to hide the delay between two microphones in a room
-SAME_TALKER_CORRELATION = 0.75
+ENVELOPE_CORRELATION = 0.75
+# Two people who talk at once can share an envelope. Their spectra then correlate by about 0.2, and
+# one voice through two rooms or codecs by 0.55 or more.
+SPECTRAL_CORRELATION = 0.5
+BAND = slice(6, 96)  # 190 to 3000 Hz, which telephones keep
 OTHER_TALKER_SECONDS = 0.4
 
 Channel = tuple[int, int]  # the index of a track, and of a channel in it
@@ -43,7 +47,7 @@ def choose_channel(
     best = max(spoken, key=lambda c: (round(spoken[c].snr_db), spoken[c].level_db))
     others = [*spoken, *([] if earlier is None else [places.index(earlier)])]
     for other in others:
-        if _envelope_correlation(window[:, best], window[:, other], rate) < SAME_TALKER_CORRELATION:
+        if other != best and not _same_talker(window[:, best], window[:, other], rate):
             first, second = sorted((places[best], places[other]))
             raise _different_talkers(first, second, numbers)
     return earlier or places[best]
@@ -64,6 +68,26 @@ def _without_mono(window: Floats, rate: int) -> Floats:
     stretches = window[: len(window) // size * size].reshape(-1, size, window.shape[1])
     mono = (stretches == stretches[..., :1]).all(axis=(1, 2)) & stretches.any(axis=(1, 2))
     return np.delete(window, mono.repeat(size).nonzero()[0], axis=0) if mono.any() else window
+
+
+def _same_talker(first: Floats, second: Floats, rate: int) -> bool:
+    return (
+        _envelope_correlation(first, second, rate) >= ENVELOPE_CORRELATION
+        and _spectral_correlation(first, second, rate) >= SPECTRAL_CORRELATION
+    )
+
+
+def _spectral_correlation(first: Floats, second: Floats, rate: int) -> float:
+    """Of the log spectra where both are loud, less each one's level and long-term spectrum."""
+    size = round(ENVELOPE_SECONDS * FRAMES_PER_SECOND)
+    power = np.array([power_spectra(resample(x, rate, RATE))[:, BAND] for x in (first, second)])
+    power = power[:, : power.shape[1] // size * size].reshape(2, -1, size, power.shape[2]).mean(2)
+    level = decibels(power.sum(axis=2)).mean(axis=0)
+    shapes = decibels(power[:, level > quantile(level, 0.95) - 15])
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    shapes -= shapes.mean(axis=2, keepdims=True)
+    ours, theirs = unit(shapes.reshape(2, -1))
+    return float(ours @ theirs)
 
 
 def _envelope_correlation(first: Floats, second: Floats, rate: int) -> float:

@@ -1,5 +1,6 @@
 """CSV lists of recordings."""
 
+import re
 import unicodedata
 from pathlib import Path, PureWindowsPath
 
@@ -10,6 +11,7 @@ from stentor.corpus.recording import LABELS, Recording
 
 SEXES = {"f": "f", "female": "f", "woman": "f", "m": "m", "male": "m", "man": "m"}
 OTHER_SEXES = frozenset({"x", "u", "o", "other", "nonbinary", "non-binary"})
+_THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}$)")
 
 
 def read_list(path: Path) -> list[Recording]:
@@ -47,7 +49,9 @@ def _recording(row: dict[str, str], folder: Path) -> Recording:
 
 
 def _parse_number(column: str, cell: str) -> int | None:
-    number = whole_number(cell) if cell else None
+    # No rate is 16 Hz, so 16,000 and 16.000 are thousands.
+    digits = _THOUSANDS.sub("", cell) if column == "raw_rate" else cell
+    number = whole_number(digits) if cell else None
     if cell.lower() not in UNKNOWN and (number is None or number < 1):
         raise StentorError(f"the {column} is {cell!r}; give a number from 1")
     return number
