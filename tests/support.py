@@ -5,6 +5,7 @@ import sys
 from functools import cache
 from itertools import product
 from pathlib import Path
+from unittest import mock
 
 import av
 import numpy as np
@@ -13,6 +14,7 @@ import stentor
 from stentor import Recording, Samples
 from stentor.audio.decode import decode
 from stentor.audio.stream import as_frame, resample
+from stentor.audio.vad import Activity
 
 ROOT = Path(__file__).parent.parent
 KNOWN = ROOT / "examples" / "known"
@@ -95,8 +97,16 @@ def finished(*words, **options):
     return running.returncode, out, err
 
 
+def all_speech(power, range_db=None):
+    """Stands in for the voice activity detector: it keeps every frame."""
+    total, every = power.sum(axis=1), np.ones(len(power), bool)
+    loud = total >= np.median(total)
+    return Activity(every, every, loud, float(10 * np.log10(total[loud].mean())), 60.0)
+
+
+@mock.patch("stentor.audio.speech.detect_speech", all_speech)
 def readings(folder):
-    """What the models saved in `folder` make of the example clips."""
+    """What the models saved in `folder` make of the example clips, with every frame kept."""
     clips = [clip("john", "smoke"), clip("cori", "smoke")]
     found = {}
     for kind in ("gmm-ubm", "ivector"):

@@ -1,17 +1,12 @@
-"""Rebuild the effort detector and the builtin model that ship in the wheel.
+"""Rebuild the builtin model that ships in the wheel.
 
-python tools/build_builtin.py ../shared/speech
+python tools/build_builtin.py DATA/speech
 """
 
 import argparse
 from pathlib import Path
 
-import numpy as np
-
 from stentor import read_corpus
-from stentor.audio.augmentation import in_noise, through_telephone
-from stentor.audio.speech import load_speech
-from stentor.effort.estimate import DETECTOR_FILE, fit_detector, measure_cues
 from stentor.encoders.fusion import Fusion
 from stentor.encoders.gmm_ubm import GmmUbmSettings
 from stentor.encoders.ivector import IVectorSettings
@@ -25,17 +20,6 @@ IVECTOR_SHARE = 0.4
 SEED = 0
 
 
-def build_detector(speech: Path) -> None:
-    """EmoDB has both efforts. A sample of background adds other people's normal speech."""
-    cues = {"normal": [], "shouted": []}
-    for recording in read_corpus(speech / "emodb") + read_corpus(speech / "background")[::8]:
-        if recording.effort in cues:
-            clean = load_speech(recording)
-            heard = (clean, through_telephone(clean), in_noise(clean))
-            cues[recording.effort] += [measure_cues(each).values for each in heard]
-    fit_detector(np.array(cues["normal"]), np.array(cues["shouted"])).to_file().save(DETECTOR_FILE)
-
-
 def build_model(speech: Path) -> None:
     recordings = read_corpus([speech / name for name in CORPORA])
     gmm_ubm = fit_gmm_ubm(recordings, GmmUbmSettings(), seed=SEED)
@@ -46,6 +30,4 @@ def build_model(speech: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("speech", type=Path, help=f"the folder that holds {', '.join(CORPORA)}")
-    folder = parser.parse_args().speech
-    build_detector(folder)
-    build_model(folder)
+    build_model(parser.parse_args().speech)

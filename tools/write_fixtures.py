@@ -44,7 +44,7 @@ def models():
     stentor.train_ivector(people, "ivector.safetensors", settings=small)
     stentor.train_classifier(efforts, "classifier.safetensors", components=2)
     stentor.train_mapping(efforts, "mapping.safetensors", rates=[8_000], components=1)
-    Path("expected.json").write_text(json.dumps(readings(Path()), indent=1) + "\n")
+    Path("readings.json").write_text(json.dumps(readings(Path()), indent=1) + "\n")
 
 
 def store():

@@ -21,7 +21,7 @@ def test_the_current_formats_have_fixtures():
 
 @pytest.mark.parametrize("folder", FOLDERS[:1], ids=lambda folder: folder.name)
 def test_saved_models_give_what_they_gave(folder):
-    expected = json.loads((folder / "expected.json").read_text())
+    expected = json.loads((folder / "readings.json").read_text())
     assert readings(folder) == {
         k: pytest.approx(v, abs=0.02, rel=0.02) for k, v in expected.items()
     }

@@ -1,4 +1,4 @@
-"""What a recording's channel did to it, judged from the signal and never from the header."""
+"""What a recording's channel did to it, judged from the signal."""
 
 from dataclasses import dataclass
 

@@ -10,7 +10,7 @@ import numpy as np
 from stentor.audio.decode import Audio, decode_windows
 from stentor.audio.quality import Quality, bandwidth_hz, clipped_fraction
 from stentor.audio.spectrum import FRAME, FRAMES_PER_SECOND, HOP, RATE, power_spectra
-from stentor.audio.vad import RANGE_DB, Activity, detect_speech
+from stentor.audio.vad import RANGE_DB, Activity, activity_of, detect_speech
 from stentor.base.arrays import Flags, Floats, runs
 from stentor.base.errors import RecordingError
 from stentor.corpus.recording import Recording
@@ -62,8 +62,9 @@ class Speech:
 
     @cached_property
     def quality(self) -> Quality:
-        clipped = clipped_fraction(self.samples)
-        return Quality(bandwidth_hz(self.power), self.activity.snr_db, clipped)
+        # Resampling leaves a skirt above the band that the file could hold.
+        bandwidth = min(bandwidth_hz(self.power), self.audio.format.rate / 2)
+        return Quality(bandwidth, self.activity.snr_db, clipped_fraction(self.samples))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -95,11 +96,17 @@ def load_speech(recording: Recording) -> Speech:
 def prepare(
     audio: Audio, *, min_seconds: float = MIN_SPEECH_SECONDS, range_db: float = RANGE_DB
 ) -> Speech:
-    """Find the speech in audio at `RATE`. Raises `RecordingError` if there is too little."""
+    """Find the speech in audio at `RATE`. Raises `RecordingError` if there is too little.
+
+    `min_seconds=0` is for audio that was once taken as speech, such as a store's: where none is
+    found now, all that is audible counts.
+    """
     peak = float(np.abs(audio.samples).max(initial=0))
     scale = 1 / peak if peak > 1e-20 else 1.0  # so that no gain can overflow or underflow
     power = power_spectra(audio.samples * np.float32(scale))
     activity = detect_speech(power, range_db)
+    if min_seconds == 0 and not activity.spoken.any():
+        activity = activity_of(power, power.any(axis=1), range_db)
     if activity.seconds < min_seconds or not activity.spoken.any():
         found = min(activity.seconds, audio.seconds)
         if found or 0 < audio.seconds < min_seconds:

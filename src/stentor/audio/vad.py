@@ -1,32 +1,36 @@
-"""Finding speech in a spectrogram.
+"""Voice activity detection.
 
-Every threshold is relative to the recording's own peak and noise floor, so gain changes
-nothing. Speech is what stands above the floor and keeps changing its spectral shape: steady
-noise does not stand out, and tones and bursts of noise do not change.
+A learned network gives each frame its log odds of being speech. A stretch of likely frames counts
+when its odds add up to enough evidence, which a note of music or a bark seldom gathers.
+docs/vad.md has the training and the figures.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from stentor.audio.spectrum import FRAMES_PER_SECOND, band_matrix
-from stentor.base.arrays import TINY, Flags, Floats, decibels, moving, quantile, runs
+from stentor.audio.spectrum import FRAMES_PER_SECOND, HOP, band_matrix, power_spectra
+from stentor.audio.tcn import STEP, Tcn
+from stentor.base.arrays import Flags, Floats, decibels, moving, quantile, runs
+from stentor.base.files import SHIPPED
+from stentor.base.modelfile import open_model_file
 
-# The bands lie within the telephone's, so that a channel hardly moves the decision.
-BANDS = band_matrix((150, 300, 450, 600, 800, 1000, 1250, 1550, 1900, 2300, 2800, 3400, 8000))
+KIND = "voice-activity-detector"
+NETWORK_FILE = SHIPPED / "vad.safetensors"
+
+MIN_EVIDENCE = 60.0  # the summed log odds of an utterance's frames
 RANGE_DB = 45  # speech reaches this far under its peak
-ABOVE_FLOOR_DB = 4
-MIN_SHAPE_CHANGE_DB = 1.5  # bursts of one noise reach 1.1
-MIN_LIVELINESS = 13  # shape change times swing: a crowd's babble has about 9, clean speech 70
+FAINTEST_DB = 80  # under the loudest sound: the network would listen to a codec's residue too
+INTRUSION_DB = 12  # over the peak of the speech: a click, or the edge of a bleep
+# Lengths in frames of 10 ms: around speech, of a stop's closure, and of a pause in an utterance.
+MARGIN, CLOSURE, PAUSE = 3, 10, 30
+SMOOTHING = 7
+
+BANDS = band_matrix((150, 300, 450, 600, 800, 1000, 1250, 1550, 1900, 2300, 2800, 3400, 8000))
 FLOOR_BIAS = 1.8  # steady noise has about this much more power than its quietest frames
 DIGITAL_SILENCE_DB = 110  # under the peak: padding and muting, which say nothing of the noise
 MAX_SNR_DB = 60.0
-CLICK_DB = 15
-TONE_SHARE = 0.97  # of a frame's power, in its two strongest spectral lines
-TONE_STEADY_DB = 0.3
-# Lengths in frames of 10 ms.
-SMOOTHING, MARGIN, CLOSURE, SYLLABLE = 7, 3, 10, 10
-MIN_TONE, MIN_BURST, MIN_ABOVE_FLOOR, MIN_PAUSE = 6, 8, 4, 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,104 +52,90 @@ class Activity:
         return int(self.spoken.sum()) / FRAMES_PER_SECOND
 
 
+def speech_log_odds(power: Floats) -> Floats:
+    """Return the natural log odds that each frame of `power_spectra` is speech."""
+    return shipped_network()(power)[:, 0]
+
+
+class VadStream:
+    """`speech_log_odds` for samples at `RATE` that arrive block by block, in flat memory.
+
+    Joined, the results are those of the whole. Each frame's comes at most 0.4 s after its start.
+    """
+
+    def __init__(self) -> None:
+        self._samples = np.empty(0, np.float32)  # those that later frames still need
+        self._power = power_spectra(self._samples)
+        self._answered = 0  # of the frames held
+
+    def push(self, samples: Floats) -> Floats:
+        """Return the log odds of the frames that these samples settle, which may be none."""
+        self._samples = np.append(self._samples, np.asarray(samples, np.float32))
+        power = power_spectra(self._samples)
+        self._samples = self._samples[len(power) * HOP :]
+        self._power = np.concatenate([self._power, power])
+        return self._answer((len(self._power) // STEP - shipped_network().steps_ahead) * STEP)
+
+    def finish(self) -> Floats:
+        """Return the log odds of the last frames, once the sound has ended."""
+        return self._answer(len(self._power))
+
+    def _answer(self, stop: int) -> Floats:
+        if stop <= self._answered:
+            return np.empty(0, np.float32)
+        odds = speech_log_odds(self._power)[self._answered : stop]
+        spent = max(stop - shipped_network().steps_behind * STEP, 0)
+        self._power, self._answered = self._power[spent:], stop - spent
+        return odds
+
+
 def detect_speech(power: Floats, range_db: float = RANGE_DB) -> Activity:
     """Find the speech in `power_spectra`. Where there is none, no frame is flagged."""
-    nothing = np.zeros(len(power), bool)
-    none_found = Activity(nothing, nothing, nothing, -np.inf, 0.0)
-    if len(power) < MIN_BURST:
-        return none_found
-    bands = power @ BANDS
-    energy = decibels(bands.sum(axis=1))
-    smooth = _running_median(energy)
-    tones = _tones(power, energy)
-    if tones.all():
-        return none_found
-    peak = smooth[~tones].max()
-    junk = tones | _clicks(energy, peak)
-    audible = ~junk & (smooth > peak - range_db)
-    if not audible.any():
-        return none_found
+    return activity_of(power, utterances(speech_log_odds(power)), range_db)
 
-    # Each band is judged against its own floor, so that a rumble or a hiss hides only itself.
-    # Only a long stretch at the floor is noise: in unbroken speech, the floor is soft speech.
-    floor = quantile(bands[audible], 0.1) + bands[audible].max() * 1e-6 + TINY
-    contrast = _running_median(decibels((bands / floor).mean(axis=1)))
-    at_floor = audible & (contrast < quantile(contrast[audible], 0.1) + ABOVE_FLOOR_DB)
-    above_floor = _without_short_runs(~at_floor, MIN_ABOVE_FLOOR)
-    noise = _without_short_runs(~above_floor, MIN_PAUSE)
-    spoken = _without_short_runs(_close_gaps(audible & ~noise), MIN_BURST) & ~junk
+
+def utterances(log_odds: Floats) -> Flags:
+    """Flag the likely frames of each utterance that has `MIN_EVIDENCE`."""
+    likely = log_odds > 0
+    for start, stop in runs(_close_gaps(likely, PAUSE)):
+        if log_odds[start:stop].clip(0).sum() < MIN_EVIDENCE:
+            likely[start:stop] = False
+    return likely
+
+
+def activity_of(power: Floats, speech: Flags, range_db: float = RANGE_DB) -> Activity:
+    """Measure the frames flagged as `speech`, less those over `range_db` under their peak."""
+    bands = power @ BANDS
+    total = bands.sum(axis=1)
+    level = decibels(total)
+    smooth = np.sort(moving(level, SMOOTHING).T)[:, SMOOTHING // 2]
+    speech = speech & (smooth > smooth.max(initial=-np.inf) - FAINTEST_DB)
+    inner = moving(speech, SMOOTHING).all(axis=0)
+    peak = smooth[inner if inner.any() else speech].max(initial=-np.inf)
+    audible, fitting = smooth > peak - range_db, level < peak + INTRUSION_DB
+    spoken = _close_gaps(speech & audible, CLOSURE) & fitting
     if not spoken.any():
-        return none_found
-    voice_band = decibels(bands[:, :-1].sum(axis=1))
+        return Activity(spoken, spoken, spoken, -np.inf, 0.0)
+    kept = moving(spoken, 2 * MARGIN + 1).any(axis=0) & fitting
+    voice_band = bands[:, :-1].sum(axis=1)
     loud = spoken & (voice_band >= quantile(voice_band[spoken], 0.5))
-    settled = moving(bands, 5).mean(axis=0)
-    if not _is_speech(settled[:, :-1], spoken, loud):
-        return none_found
 
     first, last = np.flatnonzero(audible)[[0, -1]]
     live = (smooth > peak - DIGITAL_SILENCE_DB)[first : last + 1]
     noise_power = quantile(bands[first : last + 1][live], 0.03).sum() * FLOOR_BIAS
-    total = bands.sum(axis=1)
     snr_db = min(float(decibels(total[spoken].mean()) - decibels(noise_power)), MAX_SNR_DB)
-    kept = _widen(spoken, MARGIN) & ~junk
     return Activity(kept, spoken, loud, float(decibels(total[loud].mean())), snr_db)
 
 
-def _is_speech(bands: Floats, spoken: Flags, loud: Flags) -> bool:
-    """One voice swings in level from syllable to syllable, and its vowels differ in shape."""
-    levels = decibels(bands + 1e-4 * bands.sum(axis=1, keepdims=True))
-    shape = levels[loud] - levels[loud].mean(axis=1, keepdims=True)
-    shape_change = np.abs(shape - quantile(shape, 0.5)).mean()
-    talk = levels[spoken]
-    step = min(SYLLABLE, len(talk) - 1)
-    swing = np.sort(np.abs(talk[step:] - talk[:-step]).mean(axis=0))[-3:].mean()
-    return bool(shape_change >= MIN_SHAPE_CHANGE_DB and shape_change * swing >= MIN_LIVELINESS)
+@cache
+def shipped_network() -> Tcn:
+    with open_model_file(NETWORK_FILE, KIND) as file:
+        return Tcn.from_file(file)
 
 
-def _clicks(energy: Floats, peak: float) -> Flags:
-    """Flag frames louder than the speech, with nothing like them 30 ms before or after."""
-    alone = energy > moving(energy, 7)[[0, -1]].max(axis=0) + CLICK_DB
-    return _widen(alone & (energy > peak), 1)
-
-
-def _tones(power: Floats, energy: Floats) -> Flags:
-    """Flag bleeps, dialling and sirens: steady frames with their power in one or two lines."""
-    steady = np.abs(np.diff(energy, prepend=energy[0])) < TONE_STEADY_DB
-    candidates = np.flatnonzero(_without_short_runs(steady, MIN_TONE))
-    tonal = np.zeros(len(power), bool)
-    if not len(candidates):
-        return tonal
-    rest = power[candidates]
-    total = rest.sum(axis=1)
-    for _ in range(2):
-        line = rest.argmax(axis=1)[:, None] + np.arange(-3, 4)
-        np.put_along_axis(rest, line.clip(0, rest.shape[1] - 1), 0, axis=1)
-    tonal[candidates] = rest.sum(axis=1) < (1 - TONE_SHARE) * total
-    return _widen(_without_short_runs(tonal, MIN_TONE), 4)
-
-
-def _running_median(values: Floats) -> Floats:
-    # At the ends, mirrored: a click in the first frame must not count four times.
-    half = SMOOTHING // 2
-    mirrored = np.concatenate([values[half:0:-1], values, values[-2 : -half - 2 : -1]])
-    return np.sort(moving(mirrored, SMOOTHING)[:, half:-half].T)[:, half]
-
-
-def _widen(flags: Flags, frames: int) -> Flags:
-    return np.convolve(flags, np.ones(2 * frames + 1))[frames : frames + len(flags)] > 0
-
-
-def _without_short_runs(flags: Flags, shortest: int) -> Flags:
-    result = np.zeros_like(flags)
-    found = runs(flags)
-    for start, stop in found[found[:, 1] - found[:, 0] >= shortest]:
-        result[start:stop] = True
-    return result
-
-
-def _close_gaps(flags: Flags) -> Flags:
+def _close_gaps(flags: Flags, longest: int) -> Flags:
     result = flags.copy()
     for start, stop in runs(flags).ravel()[1:-1].reshape(-1, 2):
-        if stop - start <= CLOSURE:
+        if stop - start <= longest:
             result[start:stop] = True
     return result

@@ -1,19 +1,19 @@
 """A recording's vocal effort as one number: 0 for normal speech and 1 for shouting.
 
-Effort raises the pitch and the first formant, and flattens the spectrum. The three cues that
-measure this use only the telephone band, and ratios within it, so neither gain nor a narrow
-channel moves them. A linear discriminant weighs them.
+Effort raises the pitch and the first formant, and flattens the spectrum. Sirens and overdriven
+radios seem to do the same, so a small network estimates what three such cues were in the clean
+voice. A linear discriminant weighs them. docs/vad.md has the training and the figures.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Self
 
 import numpy as np
 
-from stentor.audio.spectrum import DEEMPHASIS, FREQUENCIES, band_matrix
 from stentor.audio.speech import Speech
-from stentor.base.arrays import TINY, Floats, quantile
+from stentor.audio.tcn import Tcn, features
+from stentor.base.arrays import TINY, Floats, sigmoid
 from stentor.base.errors import StentorError
 from stentor.base.files import SHIPPED
 from stentor.base.modelfile import ModelFile, open_model_file
@@ -28,12 +28,10 @@ LOUD_LEVEL = 0.5
 # The level at which each detected label begins. Lombard speech is told by its cause, not its sound.
 BORDERS = (("shouted", LOUD_LEVEL), ("raised", 0.35), ("normal", -0.55), ("soft", -np.inf))
 
-WHISPER_VOICED_SHARE = 0.12
+WHISPERED_SHARE = 0.5
 SCREAM_HZ = 600
-TYPICAL_PITCH_HZ = 150  # stands in where nothing is voiced
-MAX_CUE_FRAMES = 1_500
-
-_BANDS = np.hstack([band_matrix((350, 1200)), band_matrix((350, 3400))]) * DEEMPHASIS[:, None]
+HIGH_HZ = 380  # the network reads a scream low, but not under this
+MAX_TRACKED_FRAMES = 500
 
 
 @dataclass(frozen=True)
@@ -62,50 +60,67 @@ class Effort:
 
 @dataclass(frozen=True)
 class Cues:
-    """`values` are log2 of three frequencies: two spectral centroids and the median pitch."""
+    """Means over the vowels.
+
+    `values` are log2 of three frequencies: the spectral centroids from 350 Hz to 1,200 and to
+    3,400 Hz, and the pitch.
+    """
 
     values: Floats
-    voiced_share: float
+    whispered_share: float
 
 
 @dataclass(frozen=True, eq=False)
-class EffortDetector:
+class Discriminant:
     weights: Floats
     normal: Floats  # the cues of normal speech
 
     def level(self, cues: Floats) -> float:
         return float((cues - self.normal) @ self.weights)
 
+
+@dataclass(frozen=True, eq=False)
+class EffortDetector:
+    """The `network` gives each step's log odds of a vowel and of a whisper, and then its cues."""
+
+    network: Tcn
+    discriminant: Discriminant
+
     def to_file(self) -> ModelFile:
-        return ModelFile(KIND, {}, {"weights": self.weights, "normal": self.normal})
+        file = self.network.to_file(KIND)
+        return replace(file, arrays={**file.arrays, **asdict(self.discriminant)})
 
 
-def measure_cues(speech: Speech) -> Cues:
-    frames = np.flatnonzero(speech.activity.loud)
-    # Neighbouring frames overlap, so every second one says nearly all.
-    step = max(2, len(frames) // MAX_CUE_FRAMES)
-    hz = pitch(speech.audio.samples * np.float32(speech.gain), frames[::step])
-    voiced = np.isfinite(hz)
-    power = speech.power[speech.loud][::step]
-    power = power[voiced] if voiced.sum() >= 3 else power
-    centroids = (power @ (_BANDS * FREQUENCIES[:, None]) + TINY) / (power @ _BANDS + TINY)
-    typical = quantile(hz[voiced], 0.5) if voiced.any() else TYPICAL_PITCH_HZ
-    return Cues(np.append(np.log2(centroids).mean(axis=0), np.log2(typical)), float(voiced.mean()))
+def measure_cues(network: Tcn, power: Floats) -> Cues:
+    """Measure the frames of `Speech.power`."""
+    outputs = network.forward(features(power)).astype(float)
+    vowel = sigmoid(outputs[:, 0]) + TINY
+    vowel /= vowel.sum()
+    return Cues(vowel @ outputs[:, 2:], float(vowel @ sigmoid(outputs[:, 1])))
 
 
 def estimate_effort(speech: Speech, stated: str | None = None) -> Effort:
     """Estimate the effort, unless the user has `stated` it."""
-    cues = measure_cues(speech)
+    detector = shipped_detector()
+    cues = measure_cues(detector.network, speech.power)
     pitch_hz = float(2 ** cues.values[-1])
-    if cues.voiced_share < WHISPER_VOICED_SHARE and "noisy" not in speech.notes:
+    if cues.whispered_share > WHISPERED_SHARE:
         level, notes = LEVELS["soft"], ["whisper"]
     else:
-        level = shipped_detector().level(cues.values)
-        notes = ["scream"] if pitch_hz > SCREAM_HZ else []
+        level = detector.discriminant.level(cues.values)
+        notes = ["scream"] if pitch_hz > HIGH_HZ and _tracked_pitch(speech) > SCREAM_HZ else []
     if stated is not None:
         label = check_effort(stated)
         return Effort(label, LEVELS[label], level, pitch_hz, True, tuple(notes))
     return Effort.detected(level, pitch_hz, tuple(notes))
+
+
+def _tracked_pitch(speech: Speech) -> float:
+    """The median by autocorrelation, which follows a voice of any height, and a siren too."""
+    frames = np.flatnonzero(speech.activity.loud)
+    frames = frames[:: len(frames) // MAX_TRACKED_FRAMES + 1]
+    hz = pitch(speech.audio.samples * np.float32(speech.gain), frames)
+    return float(np.median(np.nan_to_num(hz)))
 
 
 def check_effort(label: str) -> str:
@@ -115,16 +130,17 @@ def check_effort(label: str) -> str:
     return plain
 
 
-def fit_detector(normal: Floats, shouted: Floats) -> EffortDetector:
+def fit_discriminant(normal: Floats, shouted: Floats) -> Discriminant:
     """Fit Fisher's discriminant to cues (recordings, 3), scaled to put the classes at 0 and 1."""
     scatter = (np.cov(normal.T) + np.cov(shouted.T)) / 2
     scatter = 0.8 * scatter + 0.2 * np.diag(np.diag(scatter))  # ten speakers say little of it
     gap = shouted.mean(axis=0) - normal.mean(axis=0)
     weights = np.linalg.solve(scatter, gap)
-    return EffortDetector(weights / (weights @ gap), normal.mean(axis=0))
+    return Discriminant(weights / (weights @ gap), normal.mean(axis=0))
 
 
 @cache
 def shipped_detector() -> EffortDetector:
     with open_model_file(DETECTOR_FILE, KIND) as file:
-        return EffortDetector(file.arrays["weights"], file.arrays["normal"])
+        discriminant = Discriminant(file.arrays["weights"], file.arrays["normal"])
+        return EffortDetector(Tcn.from_file(file), discriminant)

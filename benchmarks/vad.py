@@ -1,0 +1,187 @@
+"""The figures of docs/vad.md: what is heard as speech, and at what effort.
+
+    python benchmarks/vad.py DATA SHARE [--model campplus]
+
+SHARE is Debian's usr/share with the packages that the page lists. Nothing here trained the
+networks, except where a row says so.
+"""
+
+import argparse
+import importlib
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import stentor
+from stentor.audio.spectrum import FRAMES_PER_SECOND, RATE, power_spectra
+from stentor.audio.vad import detect_speech
+
+MUSIC = {
+    "hold music (Asterisk)": "asterisk/moh/*.wav",
+    "orchestral (Wesnoth)": "games/wesnoth/*/data/core/music/[!s]*.ogg",
+    "electronic (Colobot)": "games/colobot/music/*.ogg",
+    "light (Planet Blupi)": "planetblupi/music/*.ogg",
+}
+SOUNDS = {
+    "animals (Tux Paint)": "tuxpaint/stamps/animals/**/*.ogg",
+    "household (Tux Paint)": "tuxpaint/stamps/household/**/*.ogg",
+    "machines (Colobot)": "games/colobot/sounds/*.wav",
+}
+STREET = (
+    *(f"games/lincity-ng/sounds/{name}*" for name in ("FireStation", "Trafic")),
+    "tuxpaint/stamps/vehicles/**/firetruck.ogg",
+)
+PROMPTS = "asterisk/sounds/*/vm-*.wav"
+EFFORTS = ("soft", "normal", "raised", "shouted")
+CLIP = 10 * RATE
+
+
+def files(folder, *patterns):
+    """Tux Paint's spoken descriptions are no sounds of the things."""
+    found = [
+        p for pattern in patterns for p in sorted(folder.glob(pattern)) if "_desc" not in p.name
+    ]
+    if not found:
+        raise SystemExit(f"{folder} holds no {patterns[0]}; docs/vad.md lists the packages")
+    return found
+
+
+def other_sounds(data, share, channels):
+    """Yield the name and the clips of each set: up to six of a piece of music, of 10 s each."""
+
+    def lasting(paths):
+        return [clip[:CLIP] for clip in map(channels.read, paths) if len(clip) >= RATE]
+
+    music = []
+    for name, pattern in MUSIC.items():
+        pieces = map(channels.read.__wrapped__, files(share, pattern)[:12])
+        clips = [
+            p[at : at + CLIP].copy() for p in pieces for at in range(0, len(p) - CLIP, 2 * CLIP)[:6]
+        ]
+        music += clips
+        yield f"Music: {name}", clips
+    yield "Music: all those, over GSM", channels.CHANNELS["gsm"](music)
+    yield "Music: strings, jazz, trumpet", lasting(files(data, "sounds/not-speech/music-*"))
+    for name, pattern in SOUNDS.items():
+        yield f"Sounds: {name}", lasting(files(share, pattern))
+    places = files(data, "sounds/ambience/*", "speech/noise/*.flac") + files(share, *STREET)
+    yield "Sounds: streets, crowds, weather", lasting(places)
+    yield "Sounds: ESC-10 (trained on)", lasting(files(data, "sounds/not-speech/[!m]*"))
+
+
+def speech_sets(data, share, channels):
+    """Yield each corpus and channel, with the clips and their efforts."""
+    street = channels.places(
+        [], files(share, *STREET) + files(data, "sounds/ambience/city*"), (0, 8)
+    )
+    music = channels.places([], files(share, MUSIC["hold music (Asterisk)"]), (5, 15))
+    every = channels.CHANNELS | {"street": street, "over music": music}
+    for corpus, stride, names in (
+        ("ravdess", 1, every),
+        ("nemo", 2, every),
+        ("avid", 1, ["clean"]),
+    ):
+        recordings = stentor.read_corpus(data / "speech" / corpus)[::stride]
+        recordings = [r for r in recordings if corpus == "avid" or r.effort != "raised"]
+        clips = [channels.read(r.path) for r in recordings]
+        for name in names:
+            yield f"{corpus}, {name}", every[name](clips), [r.effort for r in recordings]
+    prompts = [clip for clip in map(channels.read, files(share, PROMPTS)) if len(clip) > 1.5 * RATE]
+    yield "telephone prompts", [clip[:CLIP] for clip in prompts], ["normal"] * len(prompts)
+
+
+def heard(clips):
+    """Each clip's `Detection`, or None where it is refused."""
+    results = (next(stentor.detect((np.float32(clip), RATE))) for clip in clips)
+    return [None if isinstance(each, stentor.Refusal) else each for each in results]
+
+
+def row(*cells):
+    print(
+        "|",
+        " | ".join(f"{c:.1f}" if isinstance(c, float) else str(c) for c in cells),
+        "|",
+        flush=True,
+    )
+
+
+def percent(flags):
+    return 100 * float(np.mean(flags)) if len(flags) else ""
+
+
+def report_sounds(sets):
+    row("Not speech", "Clips", "Get a voiceprint (%)")
+    for name, clips in sets:
+        row(name, len(clips), percent([each is not None for each in heard(clips)]))
+
+
+def report_speech(sets):
+    row(
+        *("Speech", "Refused, calm (%)", "Refused, shouted (%)", "Calm read as shouted (%)"),
+        *("Shouts found (%)", "Whisper (%)", f"Mean level: {', '.join(EFFORTS)}"),
+    )
+    for name, clips, efforts in sets:
+        found = heard(clips)
+        of = {e: [d for d, own in zip(found, efforts, strict=True) if own == e] for e in EFFORTS}
+        both = (of["normal"], of["shouted"])
+        row(
+            name,
+            *(percent([d is None for d in group]) for group in both),
+            *(percent([d.effort == "shouted" for d in group if d]) for group in both),
+            percent(["whisper" in d.notes for d in found if d]),
+            ", ".join(f"{np.mean([d.level for d in g if d]):.2f}" for g in of.values() if any(g)),
+        )
+
+
+def report_meetings(data, channels):
+    """By the frame, with no collar, as a share of the time in which anybody speaks."""
+    folder = data / "speech" / "meetings"
+    turns = [line.split() for line in (folder / "reference.rttm").read_text("utf-8").splitlines()]
+    found, true = [], []
+    for path in files(folder, "*.flac"):
+        found.append(detect_speech(power_spectra(channels.read(path))).kept)
+        true.append(np.zeros(len(found[-1]), bool))
+        for start, length in (map(float, turn[3:5]) for turn in turns if turn[1] == path.stem):
+            true[-1][
+                round(start * FRAMES_PER_SECOND) : round((start + length) * FRAMES_PER_SECOND)
+            ] = 1
+    found, true = np.concatenate(found), np.concatenate(true)
+    row("Meetings: false alarm (%)", 100 * float((found & ~true).sum() / true.sum()))
+    row("Meetings: missed (%)", 100 * float((true & ~found).sum() / true.sum()))
+
+
+def report_time(data, channels, model):
+    """Processor time in one run. Set OMP_NUM_THREADS=1, or waiting threads count too."""
+    recordings = stentor.read_corpus(data / "speech" / "ravdess")[::3]
+    with tempfile.TemporaryDirectory() as scratch:
+        store = Path(scratch, "voices.db")
+        stentor.enroll_corpus(recordings[::4], store=store, model=model)
+        recognizer, whole, own = stentor.Recognizer(store, model=model), 0.0, 0.0
+        for path in (recording.path for recording in recordings):
+            power, start = power_spectra(channels.read(path)), time.process_time()
+            detect_speech(power)
+            between = time.process_time()
+            list(recognizer.identify([path]))
+            own, whole = own + between - start, whole + time.process_time() - between
+    row("Share of `identify`'s time (%)", 100 * own / whole)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder with speech/, sounds/ and channels.py")
+    parser.add_argument("share", type=Path)
+    parser.add_argument("--model", default="campplus", help="for the share of the time")
+    args = parser.parse_args()
+    sys.path.append(str(args.data))
+    channels = importlib.import_module("channels")
+    report_sounds(other_sounds(args.data, args.share, channels))
+    report_speech(speech_sets(args.data, args.share, channels))
+    report_meetings(args.data, channels)
+    report_time(args.data, channels, stentor.load_model(args.model))
+
+
+if __name__ == "__main__":
+    main()
