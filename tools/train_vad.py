@@ -20,8 +20,8 @@ from stentor.audio.spectrum import power_spectra
 from stentor.effort import estimate
 
 SEED = 0
-GROUPS = 42
-VAD_UPDATES, EFFORT_UPDATES = 5_000, 4_000
+GROUPS = 60
+VAD_UPDATES, EFFORT_UPDATES = 11_000, 6_000
 
 
 def fit_discriminant(network, scenes):

@@ -106,7 +106,7 @@ def prepare(
     power = power_spectra(audio.samples * np.float32(scale))
     activity = detect_speech(power, range_db)
     if min_seconds == 0 and not activity.spoken.any():
-        activity = activity_of(power, power.any(axis=1), range_db)
+        activity = activity_of(power, power.sum(axis=1) > 0, range_db)
     if activity.seconds < min_seconds or not activity.spoken.any():
         found = min(activity.seconds, audio.seconds)
         if found or 0 < audio.seconds < min_seconds:
