@@ -1,4 +1,4 @@
-"""Fixed imitations of bad channels, so that clean speech can meet speech that came over one."""
+"""Augmentation: fixed imitations of bad channels, and speed perturbation."""
 
 from dataclasses import replace
 from functools import cache
@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 
 from stentor.audio.noise import mix_noise
-from stentor.audio.spectrum import RATE, power_spectra
+from stentor.audio.spectrum import FFT_SIZE, FREQUENCIES, RATE, power_spectra
 from stentor.audio.speech import Speech
 from stentor.audio.stream import resample
-from stentor.base.arrays import Floats
+from stentor.base.arrays import Floats, decibels, moving
 
 TELEPHONE_RATE = 8_000
 TELEPHONE_BAND_HZ = (300, 3_400)
@@ -53,3 +53,23 @@ def _pink_noise() -> Floats:
     phases = np.random.PCG64(0).random_raw(size // 2 + 1) / 2.0**64
     hz = np.fft.rfftfreq(size, 1 / RATE).clip(30)
     return np.fft.irfft(np.exp(2j * np.pi * phases) / np.sqrt(hz)).astype(np.float32)
+
+
+def at_speed(speech: Speech, speed: float, *, equalised: bool = False) -> Speech:
+    """The speech played `speed` times as fast, which sounds like another person on its channel.
+
+    Resampling moves the channel's colour too. An `equalised` copy gets the original's back.
+    """
+    samples = resample(speech.samples, round(RATE * speed / 100) * 100, RATE)
+    power = power_spectra(samples)
+    if equalised:
+        gain_db = decibels(speech.power.mean(axis=0)) - decibels(power.mean(axis=0))
+        smooth_db = moving(moving(gain_db, 5).mean(axis=0), 5).mean(axis=0)
+        size = 1 << (len(samples) + FFT_SIZE).bit_length()
+        response = np.interp(np.fft.rfftfreq(size, 1 / RATE), FREQUENCIES, 10 ** (smooth_db / 20))
+        shaped = np.fft.irfft(np.fft.rfft(samples, size) * response)
+        samples = shaped[: len(samples)].astype(np.float32)
+        power = power_spectra(samples)
+    every = np.ones(len(power), bool)
+    activity = replace(speech.activity, kept=every, spoken=every, loud=every)
+    return Speech(replace(speech.audio, samples=samples), activity, power, gain=1.0)

@@ -1,178 +1,214 @@
-"""From scores to likelihood ratios.
+"""From scores to likelihood ratios, by one quality-dependent model of the scores.
 
-A score means less, and a lower one is to be expected, when the two sides differ in effort, are
-short, or came over a bad channel. One number, the trial's strength, carries all of that. The
-ratio starts from a model's `Prior`, is widened by the store's impostor score statistics, takes a
-site's `Correction`, and is finally held within `Bounds`.
+In any trial, an impostor's score and the true speaker's are normal, with one spread:
+
+    separation    = exp(Σ weight · quality term)
+    spread        = exp(Σ weight · quality term)
+    impostor mean = Σ weight · quality term + likeness · separation
+    target mean   = impostor mean + separation
+
+The likelihood ratio is that of the two densities. It has a floor, for the chance that nothing of
+the voice came through, and is finally held within empirical bounds. Each model's weights are on
+its card. docs/calibration.md explains the terms, and ``tools/fit_calibration.py`` fits them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from stentor.backend.compensation import CENTRE_SPEAKERS, MIN_SPEAKERS
-from stentor.backend.impostor_statistics import ImpostorStatistics
+from stentor.backend.voiceprint import QualityMeasures
 from stentor.base.arrays import Flags, Floats, Ints
 from stentor.encoders.registry import Model
 
-# Past these log ratios (in nats), further evidence counts only logarithmically. Voices change
-# from day to day more than any corpus here shows, and far more often than two people's coincide.
-# A weak trial gets a still lower allowance, so that a mismatch cannot rule a speaker out.
-TAIL_AGAINST, TAIL_FOR = 4.0, 20.0
-UNDECIDED_SHARE, UNDECIDED_SLOPE = 0.4, 0.25
-SURVEY_PAIRS = 10  # this many pairs of speakers earn the impostors half its say
-MIN_SLOPE_FACTOR = 0.2
+CLEAN_MODULATION_DB, CLEAN_TREBLE_DB = 10.0, 6.0  # studio speech has this much or more
+CLEAN_CROSS_SCORE = 0.1  # a pseudo-impostor's score where the sides share nothing but speech
+STANDARD_SPREAD = 0.1  # a trained model's impostor scores are scaled to this
+WHISPER_FLOOR = 0.2  # no trial with a whisper gives a lower ratio
+
+Terms = Mapping[str, Floats]
+Weights = Mapping[str, float]
+
+# The terms that each cause of a weak trial acts through.
+CAUSES = {
+    "degraded": ("worse_self_score", "worse_band", "worse_modulation", "unshared"),
+    "short": ("shortness",),
+    "effort": ("effort_gap",),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """Trials, as arrays of one length.
+    """Trials, as arrays of one length. `known` and `questioned` hold `QualityMeasures` by row.
 
-    `gap` is the effort that the speaker's recordings do not cover, and `loudness` the effort
-    that they do. `shortness` grows as either side's speech gets shorter. The
-    `SEVERITY` of the condition in which the two meet is `shared` if both were recorded in it,
-    which makes any two voices more alike, and `degraded` if only one was.
+    `score`, `cross_score` and `self_score` are after compensation. The cross score is between one
+    side's slow copy and the other's fast one, and NaN where the sides are known to share their
+    channel. `self_score` is the lower of the sides' own. `gap` is the effort that the speaker's
+    recordings do not cover, `shortness` the sum of one over each side's seconds, and `uncentred`
+    the share of the store's centre that stays in the embeddings. `kind` is from `trial_kind`.
     """
 
     score: Floats
+    cross_score: Floats
+    raw_cross_score: Floats
+    self_score: Floats
+    known: Floats
+    questioned: Floats
     gap: Floats
-    loudness: Floats
     shortness: Floats
-    degraded: Floats
-    shared: Floats
+    uncentred: Floats
+    whisper: Flags
+    kind: Ints
 
     def __getitem__(self, chosen: Flags | Ints) -> "Matches":
         return Matches(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @classmethod
     def join(cls, parts: Iterable[Self]) -> Self:
-        columns = zip(
-            *([getattr(part, f.name) for f in fields(cls)] for part in parts), strict=True
-        )
-        return cls(*map(np.concatenate, columns))
+        rows = ([getattr(part, field.name) for field in fields(cls)] for part in parts)
+        return cls(*map(np.concatenate, zip(*rows, strict=True)))
 
 
-@dataclass(frozen=True)
-class Prior:
-    """A model's calibration before anything is known of the site.
+class Expectation(NamedTuple):
+    """The scores to expect in each trial, on the scale of `Calibration.standardised`."""
 
-    Each ``_loss`` takes from the log of the strength. ``slope`` is in nats per unit of score, and
-    falls with the strength to ``slope_power``, and with ``channel_doubt`` over a bad channel.
-    The ratio is 1 at the score ``floor + rise * strength``, moved by:
-
-    - ``uncentred`` where no centre is known, and ``pull`` where the speaker is much of it;
-    - ``channel`` where one side came over a bad one;
-    - ``shared`` where both did, and ``shared_uncentred`` more where no centre is known.
-
-    ``spread`` is the widest that other speakers' scores scattered. ``pairs`` and ``targets`` say
-    how many different-speaker pairs and same-speaker cases the prior may stand in for.
-    ``withheld`` nats come off evidence for a speaker, since small corpora hold few look-alikes.
-    """
-
-    slope: float
-    slope_power: float
-    floor: float
-    rise: float
-    uncentred: float
-    pull: float
-    channel: float
-    shared: float
-    shared_uncentred: float
-    gap_loss: float
-    shortness_loss: float
-    channel_loss: float
-    loudness_loss: float
-    channel_doubt: float
-    spread: float
-    pairs: int
-    targets: int
-    withheld: float = 1.0
-
-    def log_ratios(
-        self, matches: Matches, speakers: int | Floats, widening: float | Floats
-    ) -> Floats:
-        """Natural-log ratios, where the compensation was learned from so many `speakers`."""
-        strength = np.exp(
-            -self.gap_loss * matches.gap
-            - self.shortness_loss * matches.shortness
-            - self.channel_loss * matches.degraded
-            - self.loudness_loss * matches.loudness
-        )
-        alone = np.asarray(speakers < MIN_SPEAKERS, np.float32)
-        offset = alone * self.uncentred - (1 - alone) * self.pull / (speakers + CENTRE_SPEAKERS)
-        offset = offset + (self.shared + alone * self.shared_uncentred) * matches.shared
-        excess = matches.score - self.floor - offset - self.channel * matches.degraded
-        excess = excess / widening - self.rise * strength
-        # Without a centre, a middling score may be another voice in the same room, or the same
-        # voice in another room. So it says little, until it is too low for either.
-        undecided = alone * UNDECIDED_SHARE * max(self.uncentred, 0)
-        excess = np.maximum(excess, np.minimum(UNDECIDED_SLOPE * excess, excess + undecided))
-        doubt = np.exp(-self.channel_doubt * (matches.degraded + matches.shared))
-        linear = self.slope * strength**self.slope_power * doubt * excess
-        linear = linear - np.clip(linear / 2, 0, self.withheld)
-        tail = np.where(linear < 0, -TAIL_AGAINST * strength, np.float32(TAIL_FOR))
-        return tail * np.log1p(linear / tail)
-
-    def rescaled(self, mean: float, unit: float) -> "Prior":
-        """The same prior for scores that are `unit` times as large, plus `mean`."""
-        lengths = ("rise", "uncentred", "pull", "channel", "shared", "shared_uncentred", "spread")
-        scaled = {name: getattr(self, name) * unit for name in lengths}
-        return replace(self, slope=self.slope / unit, floor=mean + self.floor * unit, **scaled)
-
-    def widening(self, impostors: ImpostorStatistics) -> float:
-        """How much more alike this store's speakers can be than the prior allows for."""
-        trust = impostors.pairs / (impostors.pairs + SURVEY_PAIRS)
-        return float(np.sqrt(1 + trust * max((impostors.spread / self.spread) ** 2 - 1, 0)))
-
-
-def prior_for(model: Model) -> Prior:
-    """The constants on a model's card, brought to the scale of a trained model's scores."""
-    prior = Prior(**model.card.calibration)
-    return prior.rescaled(model.scale.get("mean", 0), model.scale.get("spread", 1))
+    impostor: Floats
+    separation: Floats
+    spread: Floats
 
 
 @dataclass(frozen=True)
 class Bounds:
-    """A ratio can be no stronger than one over the chance of a case that the data never showed.
+    """Empirical lower and upper bounds (ELUB): `lowest` is at most 1, and `highest` at least 1."""
 
-    Speakers are the unit, since one person's trials are not independent. `highest` is above 1
-    and `lowest` below it.
-    """
-
-    highest: float
     lowest: float
+    highest: float
 
     def apply(self, log_ratios: Floats) -> Floats:
         """Return log10 ratios that approach the bounds smoothly, and so keep their order."""
         ratios = np.exp(log_ratios.clip(-30, 30).astype(float))
         # The one Möbius map that takes 0, 1 and infinity to the lowest, 1 and the highest.
-        weighted = ratios * ((1 - self.lowest) / (self.highest - 1))
+        weighted = ratios * ((1 - self.lowest + 1e-9) / (self.highest - 1 + 1e-9))
         return np.log10((self.highest * weighted + self.lowest) / (weighted + 1))
 
 
 @dataclass(frozen=True)
-class Correction:
-    """What a site's labelled recordings add to the prior: a slope and an offset for each of
-    `circumstances`. All zeros change nothing."""
+class Calibration:
+    """A model's constants. `clean_self_score` is the standardised self score of clean, calm speech.
 
-    slopes: tuple[float, ...] = (0.0, 0.0, 0.0)
-    offsets: tuple[float, ...] = (0.0, 0.0, 0.0)
-
-    def apply(self, log_ratios: Floats, matches: Matches) -> Floats:
-        if not any(self.slopes + self.offsets):
-            return log_ratios
-        terms = circumstances(matches)
-        factor = np.maximum(1 + terms @ self.slopes, MIN_SLOPE_FACTOR)
-        return factor * log_ratios + terms @ self.offsets
-
-
-def circumstances(matches: Matches) -> Floats:
-    """How much each trial is of each kind: matched, apart in effort, over a bad channel.
-
-    The three sum to one, so a site that has shown one kind changes little for the others.
+    The floor of a trial's ratio is ``exp(-floor_decay * separation / spread)``. `scale` is the
+    mean and spread of a trained model's impostor scores, and `cosine` says that scores are cosines.
     """
-    gap = np.minimum(matches.gap / 0.6, 1)
-    channel = matches.degraded + matches.shared
-    return np.column_stack([(1 - gap) * (1 - channel), gap, (1 - gap) * channel])
+
+    impostor_mean: Weights
+    log_separation: Weights
+    log_spread: Weights
+    likeness: float
+    floor_decay: float
+    clean_self_score: float
+    bounds: Bounds
+    cosine: bool = True
+    scale: tuple[float, float] = (0.0, STANDARD_SPREAD)
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        facts = {**model.card.calibration, "bounds": Bounds(*model.card.calibration["bounds"])}
+        scale = model.scale.get("mean", 0.0), model.scale.get("spread", STANDARD_SPREAD)
+        return cls(**facts, cosine=model.encoder.cosine, scale=scale)
+
+    def standardised(self, scores: Floats) -> Floats:
+        """Fisher's transform gives cosines about the same spread at every height."""
+        scores = np.arctanh(scores.clip(-0.999, 0.999)) if self.cosine else scores
+        return (scores - self.scale[0]) * (STANDARD_SPREAD / self.scale[1])
+
+    def terms(self, matches: Matches) -> Terms:
+        """Each trial's quality terms. Between clean recordings, those of the channel are zero."""
+        sides = matches.known.T, matches.questioned.T
+        excess = [self.standardised(side[0]) - self.clean_self_score for side in sides]
+        dull = [np.maximum(1 - side[1] / CLEAN_MODULATION_DB, 0) for side in sides]
+        narrow = [np.maximum(1 - side[2] / CLEAN_TREBLE_DB, 0) for side in sides]
+        both = np.minimum(*excess)
+        compensated = self.standardised(matches.self_score) - self.clean_self_score
+        # Sides that share their channel have a cross score as far above clean as their own scores.
+        cross, raw_cross = (
+            np.where(
+                np.isnan(score),
+                own - CLEAN_CROSS_SCORE / 2,
+                self.standardised(score) - CLEAN_CROSS_SCORE,
+            )
+            for score, own in ((matches.cross_score, compensated), (matches.raw_cross_score, both))
+        )
+        return {
+            "constant": np.ones_like(matches.score),
+            "uncentred": matches.uncentred,
+            "cross_score": np.maximum(cross, 0),
+            "shared_self_score": np.maximum(compensated, 0),
+            "shared_band": np.minimum(*narrow),
+            "uncentred_band": np.maximum(*narrow) * matches.uncentred,
+            "worse_self_score": np.maximum(np.maximum(*excess), 0),
+            "worse_band": np.maximum(*narrow),
+            "worse_modulation": np.maximum(*dull),
+            "unshared": np.maximum(both - CLEAN_CROSS_SCORE / 2 - raw_cross, 0),
+            "shortness": matches.shortness,
+            "effort_gap": matches.gap,
+        }
+
+    def expect(self, terms: Terms) -> Expectation:
+        separation = np.exp(_weighed(self.log_separation, terms))
+        impostor = _weighed(self.impostor_mean, terms) + self.likeness * separation
+        return Expectation(impostor, separation, np.exp(_weighed(self.log_spread, terms)))
+
+    def log_ratios_of(self, scores: Floats, expected: Expectation) -> Floats:
+        """Natural-log ratios of standardised scores, before the bounds."""
+        distance = expected.separation / expected.spread
+        normal = distance * ((scores - expected.impostor) / expected.spread - distance / 2)
+        floor = np.exp(-self.floor_decay * distance)
+        return np.log(floor + (1 - floor) * np.exp(normal.clip(-30, 30)) + 1e-12)
+
+    def log_ratios(self, matches: Matches) -> Floats:
+        """Natural-log ratios, before a site's correction and the bounds.
+
+        Where the known side's quality was never measured, it may be clean or as the questioned
+        one is. The ratio is then the nearer to 1 of those two, and 1 where they disagree.
+        """
+        scores = self.standardised(matches.score)
+        found = [
+            self.log_ratios_of(scores, self.expect(self.terms(each)))
+            for each in self._possible(matches)
+        ]
+        return found[0] if len(found) == 1 else np.median([*found, 0 * scores], axis=0)
+
+    def losses(self, matches: Matches) -> dict[str, Floats]:
+        """What each of `CAUSES` takes from the log of the separation over the spread."""
+        terms = self.terms(self._possible(matches)[0])
+        return {
+            cause: _weighed(
+                {n: self.log_spread.get(n, 0) - self.log_separation.get(n, 0) for n in names}, terms
+            )
+            for cause, names in CAUSES.items()
+        }
+
+    def _possible(self, matches: Matches) -> list[Matches]:
+        unknown = np.isnan(matches.known) | np.isnan(matches.questioned)
+        if not unknown.any():
+            return [matches]
+        raw = self.clean_self_score * self.scale[1] / STANDARD_SPREAD + self.scale[0]
+        own = float(np.tanh(raw)) if self.cosine else raw
+        clean = np.array(QualityMeasures(own, CLEAN_MODULATION_DB, CLEAN_TREBLE_DB), np.float32)
+        questioned = np.where(np.isnan(matches.questioned), clean, matches.questioned)
+        return [
+            replace(
+                matches,
+                known=(known := np.where(np.isnan(matches.known), guess, matches.known)),
+                questioned=questioned,
+                self_score=np.where(
+                    unknown[:, 0], np.minimum(known[:, 0], questioned[:, 0]), matches.self_score
+                ),
+            )
+            for guess in (clean, questioned)
+        ]
+
+
+def _weighed(weights: Weights, terms: Terms) -> Floats:
+    return sum((weight * terms[name] for name, weight in weights.items()), 0 * terms["constant"])

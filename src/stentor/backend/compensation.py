@@ -2,7 +2,7 @@
 
 Three things are learned from the speakers that a store knows: their centre, which holds the
 language and the room; the shift from calm to loud speech; and the directions in which
-recordings vary the most. Each is trusted in step with the amount of data behind it.
+recordings and channels vary the most. Each is trusted in step with the amount of data behind it.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ CENTRE_SPEAKERS = 2  # n speakers earn n / (n + 2) of their mean
 # Variance that is added along what the data show, as a share of an even spread of 1.
 WITHIN_SHARE, WITHIN_RECORDINGS = 0.12, 50
 BETWEEN_SHARE, BETWEEN_SPEAKERS = 0.3, 200
-SEX_SHIFT_SHARE = 0.1
+SEX_SHIFT_SHARE, CHANNEL_SHARE = 0.1, 0.3
 NAP_RANK = 96
 MIN_LEVEL_STEP = 0.3  # between a speaker's two averages, for them to show the shift
 
@@ -50,6 +50,7 @@ class Compensation:
     shift: Shift | None
     directions: Floats
     removed: Floats
+    uncentred: float  # the share of the centre that stays
 
     def apply(self, vectors: Floats, levels: Floats) -> Floats:
         """Return compensated unit vectors, given rows of voiceprints and their efforts."""
@@ -63,7 +64,7 @@ class Compensation:
         return unit(centred)
 
 
-NO_COMPENSATION = Compensation(np.empty(0), None, np.empty(0), np.empty(0))
+NO_COMPENSATION = Compensation(np.empty(0), None, np.empty(0), np.empty(0), 1.0)
 
 
 Compensator = Callable[[Condition], Compensation]
@@ -107,13 +108,31 @@ def learn_compensation(
     within = WITHIN_SHARE * freedom / (freedom + WITHIN_RECORDINGS) / (np.sum(residuals**2) + 1e-6)
     between = BETWEEN_SHARE / (count + BETWEEN_SPEAKERS)
     nuisance = [residuals * np.sqrt(within), (calm - centre) * np.sqrt(between)]
+    if condition is not Condition.CLEAN:
+        nuisance.append(_augmentation_residuals(speakers) * np.sqrt(CHANNEL_SHARE))
     if shift:  # women and men shift differently, and nobody by just the amount removed
         female = np.array([is_female(own) for own in speakers])
         shifts = (_learn_shift(profiles, rows, sex) for sex in (female, ~female))
         nuisance += [np.sqrt(SEX_SHIFT_SHARE) * each.vector[None] for each in shifts if each]
     variances, directions = _leading_directions(np.vstack(nuisance, dtype=np.float32))
     removed = 1 - (1 + size * variances) ** -0.5
-    return Compensation(centre.astype(np.float32), shift, directions, removed)
+    uncentred = CENTRE_SPEAKERS / (count + CENTRE_SPEAKERS)
+    return Compensation(centre.astype(np.float32), shift, directions, removed, uncentred)
+
+
+def _augmentation_residuals(speakers: Sequence[Sequence[Known]]) -> Floats:
+    """How imitated channels move the recordings, which is also how unseen ones tend to."""
+    voiceprints = [item.voiceprint for own in speakers for item in own]
+    moves = np.array(
+        [
+            v.embeddings[worse.key] - v.embedding
+            for v in voiceprints
+            for worse in tuple(Condition)[1:]
+        ]
+    )
+    moves = moves[moves.any(axis=1)]
+    trust = len(moves) / (len(moves) + WITHIN_RECORDINGS)
+    return moves * np.sqrt(trust / (np.sum(moves**2) + 1e-6))
 
 
 def _learn_shift(profiles: Profiles, rows: Floats, among: Flags) -> Shift | None:

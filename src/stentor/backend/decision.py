@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from stentor.base.arrays import Floats
+from stentor.base.arrays import Flags, Floats
 from stentor.base.errors import StentorError
 
 Decision = Literal["match", "inconclusive", "no-match"]
@@ -33,10 +33,17 @@ class Rule:
         weights = np.exp(log10_ratios * np.log(10)) * (self.prior / len(log10_ratios))
         return weights / (weights.sum() + (1 - self.prior))
 
-    def decide(self, posteriors: Floats) -> Decision:
+    def decide(self, posteriors: Floats, whisper: Flags | None = None) -> Decision:
+        """No candidate whose trial has a `whisper` on either side is ever ruled out."""
         if posteriors.max() >= self.confidence:
             return "match"
-        return "no-match" if 1 - posteriors.sum() >= self.confidence else "inconclusive"
+        stranger = 1 - posteriors.sum() >= self.confidence
+        return "no-match" if stranger and not np.any(whisper) else "inconclusive"
+
+    def needed(self, candidates: int) -> float:
+        """The log10 ratio that a match needs, where all other candidates are ruled out."""
+        odds = self.confidence / (1 - self.confidence) * (1 - self.prior) / self.prior
+        return float(np.log10(max(odds * candidates, 1)))
 
     def can_match(self, candidates: int, highest: float, lowest: float) -> bool:
         """Whether even the strongest evidence within the bounds would make a match."""

@@ -1,4 +1,4 @@
-"""How alike different people are in this store: same room, same language, same microphone."""
+"""Impostor score statistics, which put a trained model's scores on the calibration's scale."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Speakers' profiles: their calm and their loud recordings, averaged apart."""
+"""Speakers' profiles: their calm, loud and whispered recordings, each averaged apart."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from stentor.backend.voiceprint import Condition, Embeddings, Known, Voiceprint
+from stentor.backend.voiceprint import Condition, Embeddings, Known, QualityMeasures, Voiceprint
 from stentor.base.arrays import Flags, Floats, Ints
 from stentor.effort.estimate import LOUD_LEVEL
 
@@ -24,13 +24,17 @@ class Average:
     level: float
     seconds: float
     condition: Condition
+    whisper: bool
+    quality: QualityMeasures
 
 
 def averages(voiceprints: Sequence[Voiceprint]) -> list[Average]:
-    """Return one speaker's calm average and then the loud one, or the only one there is."""
-    calm = [v for v in voiceprints if not v.effort.loud]
-    loud = [v for v in voiceprints if v.effort.loud]
-    return [_average(group) for group in (calm, loud) if group]
+    """Return those that one speaker has of a calm, a loud and a whispered average, in order."""
+    modes = [2 if v.whispered else int(v.effort.loud) for v in voiceprints]
+    return [
+        _average([v for v, own in zip(voiceprints, modes, strict=True) if own == mode])
+        for mode in sorted(set(modes))
+    ]
 
 
 def _average(voiceprints: Sequence[Voiceprint]) -> Average:
@@ -44,20 +48,27 @@ def _average(voiceprints: Sequence[Voiceprint]) -> Average:
         has = np.array([name in v.embeddings for v in voiceprints])
         vectors = [v.embeddings[name] for v in voiceprints if name in v.embeddings]
         embeddings[name] = np.average(vectors, 0, weights[has]).astype(np.float32)
+    qualities = np.array([v.quality for v in voiceprints])
+    measured = ~np.isnan(qualities[:, 0])
+    # A few measured recordings cannot speak for many that were kept without their audio.
+    enough = weights[measured].sum() >= 0.5
+    quality = np.average(qualities[measured], 0, weights[measured]).tolist() if enough else ()
     return Average(
         embeddings,
         float(weights @ levels),
         float(seconds.sum()),
         min(v.condition for v in voiceprints),
+        voiceprints[0].whispered,
+        QualityMeasures(*quality),
     )
 
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """Many speakers' averages, a row each: speaker by speaker, calm before loud.
+    """Many speakers' averages, a row each: speaker by speaker, in the order of `averages`.
 
     Each of `embeddings` has shape (rows, size), with zeros in a row that lacks it. `owner` gives
-    each row's speaker from 0.
+    each row's speaker from 0, and `quality` holds `QualityMeasures` by row.
     """
 
     owner: Ints
@@ -65,6 +76,8 @@ class Profiles:
     level: Floats
     seconds: Floats
     condition: Ints
+    whisper: Flags
+    quality: Floats
 
     @classmethod
     def of(cls, speakers: Iterable[Sequence[Voiceprint]]) -> Self:
@@ -81,6 +94,8 @@ class Profiles:
             np.array([row.level for _, row in rows], np.float32),
             np.array([row.seconds for _, row in rows], np.float32),
             np.array([row.condition for _, row in rows], int),
+            np.array([row.whisper for _, row in rows], bool),
+            np.array([row.quality for _, row in rows], np.float32),
         )
 
     def __len__(self) -> int:
@@ -93,8 +108,22 @@ class Profiles:
 
     @cached_property
     def loudest(self) -> Ints:
-        """Each speaker's last row, which is the first where there is only one."""
+        """Each speaker's last row that is no whisper, or else their only one."""
+        return np.maximum(self._last - self.whisper[self._last], self.calmest)
+
+    @cached_property
+    def whispered(self) -> Ints:
+        """Each speaker's whispered row, or else their first."""
+        return np.where(self.whisper[self._last], self._last, self.calmest)
+
+    @cached_property
+    def _last(self) -> Ints:
         return np.flatnonzero(np.diff(self.owner, append=-1))
+
+    def named(self, name: str) -> Floats:
+        """The embeddings of one name, or zeros where no row has it."""
+        found = self.embeddings.get(name)
+        return np.zeros_like(self.embeddings[Condition.CLEAN.key]) if found is None else found
 
     @cached_property
     def conditions(self) -> frozenset[Condition]:

@@ -1,17 +1,17 @@
 """The one scoring path: compensate, score, calibrate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from stentor.backend.calibration import Bounds, Correction, Matches, prior_for
-from stentor.backend.compensation import MIN_SPEAKERS, Compensator, compensator
-from stentor.backend.impostor_statistics import impostor_statistics
+from stentor.backend.calibration import WHISPER_FLOOR, Bounds, Calibration, Matches
+from stentor.backend.compensation import MIN_SPEAKERS, Compensation, Compensator, compensator
+from stentor.backend.correction import CHANNEL_CLASSES, Correction, channel_class, trial_kind
 from stentor.backend.profiles import Profiles
-from stentor.backend.voiceprint import Condition, Known, Voiceprint
-from stentor.base.arrays import Floats, Ints
+from stentor.backend.voiceprint import FAST, SLOW, Condition, Known, Voiceprint
+from stentor.base.arrays import Floats, Ints, unit
 from stentor.encoders.protocol import Encoder
 from stentor.encoders.registry import Model
 
@@ -19,142 +19,213 @@ Basis = Literal["prior", "enrolments", "site"]
 
 MAX_SPEAKERS = 400  # of the enrolled, and as many of the site: more teach nothing new
 MAX_RECORDINGS = 12  # of one speaker's calm recordings, and as many loud ones
-LEVEL_RANGE = (-0.6, 1.5)  # past these, the estimate says no more
-SEVERITY = np.array([0, 0.6, 1], np.float32)  # by `Condition`
-SHORTNESS_POWER = -1.5  # of a side's seconds
+LEVEL_RANGE = (-0.6, 1.5)  # past these, the effort estimate says no more
 LOUDER_TOLERANCE, SOFTER_TOLERANCE = 0.1, 0.45  # a low, calm voice reads far below 0
-
-
-class Matcher:
-    """Raw scores against fixed profiles, which are compensated once for each condition."""
-
-    def __init__(self, encoder: Encoder, profiles: Profiles, compensation: Compensator) -> None:
-        self._engine, self._profiles, self._compensation = encoder, profiles, compensation
-        self._compensated: dict[Condition, tuple[Floats, Floats]] = {}
-
-    def match(self, probe: Voiceprint, among: Ints | None = None) -> Matches:
-        """Score every speaker, or those `among`. The probe needs their conditions' embeddings."""
-        profiles = self._profiles
-        chosen = slice(None) if among is None else among
-        calm, loud = profiles.calmest[chosen], profiles.loudest[chosen]
-        low, high = profiles.level[calm].clip(*LEVEL_RANGE), profiles.level[loud].clip(*LEVEL_RANGE)
-        level = self._level(probe)
-        # The 2009 paper switches between a speaker's two models; here they are blended.
-        weight = ((level - low) / (high - low + 1e-6)).clip(0, 1) * (calm != loud)
-        own = profiles.condition[np.where(weight < 0.5, calm, loud)]
-        matched = np.maximum(own, probe.condition)
-
-        score = np.zeros(len(calm), np.float32)
-        for condition in {max(probe.condition, other) for other in profiles.conditions}:
-            if (here := matched == condition).any():
-                compensation = self._compensation(condition)
-                vector = compensation.apply(probe.as_probe(condition)[None], np.array([level]))
-                np.copyto(score, self._blend(vector, condition, among, weight), where=here)
-        # Average the acoustic and embedding-based effort estimates; their errors are independent.
-        heard = (_within_range(probe.effort.level) + level) / 2
-        seconds = (1 - weight) * profiles.seconds[calm] + weight * profiles.seconds[loud]
-        return Matches(
-            score,
-            gap=np.maximum(heard - high - LOUDER_TOLERANCE, low - heard - SOFTER_TOLERANCE).clip(0),
-            loudness=np.clip(level, low, high).clip(0, 1),
-            shortness=probe.seconds**SHORTNESS_POWER + seconds**SHORTNESS_POWER,
-            degraded=SEVERITY[matched] * (own != probe.condition),
-            shared=SEVERITY[matched] * (own == probe.condition),
-        )
-
-    def _level(self, probe: Voiceprint) -> float:
-        shift, level = self._compensation(probe.condition).shift, probe.effort.level
-        if shift and not probe.effort.stated:
-            level = shift.level(probe.embedding, level)
-        return _within_range(level)
-
-    def _blend(
-        self, vector: Floats, condition: Condition, among: Ints | None, weight: Floats
-    ) -> Floats:
-        """The score against the unit-length blend of two averages, without forming it."""
-        rows, overlap = self._rows(condition)
-        calm, loud = self._profiles.calmest, self._profiles.loudest
-        if among is None:
-            scores = self._engine.similarity(vector, rows)[0]
-            first, last = scores[calm], scores[loud]
-        else:
-            wanted = np.concatenate([calm[among], loud[among]])
-            first, last = self._engine.similarity(vector, rows[wanted]).reshape(2, -1)
-            overlap = overlap[among]
-        length = np.sqrt(1 - 2 * weight * (1 - weight) * (1 - overlap))
-        return ((1 - weight) * first + weight * last) / length
-
-    def _rows(self, condition: Condition) -> tuple[Floats, Floats]:
-        """The compensated averages, and the cosine between each speaker's two."""
-        if condition not in self._compensated:
-            profiles = self._profiles
-            rows = self._compensation(condition).apply(
-                profiles.embeddings[condition.key], profiles.level
-            )
-            overlap = np.ones(len(profiles), np.float32)
-            both = profiles.calmest != profiles.loudest
-            calm, loud = rows[profiles.calmest[both]], rows[profiles.loudest[both]]
-            overlap[both] = np.einsum("sd,sd->s", calm, loud).clip(0)
-            self._compensated[condition] = rows, overlap
-        return self._compensated[condition]
-
-
-def _within_range(level: float) -> float:
-    return min(max(level, LEVEL_RANGE[0]), LEVEL_RANGE[1])
 
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """Labelled recordings of other people, and the correction that was fitted on them."""
+    """Labelled recordings of other people, and a correction for each kind of trial that they show.
+
+    A kind whose correction is None did no better with the site, on held-out speakers.
+    """
 
     speakers: Sequence[Sequence[Known]]
-    correction: Correction
+    corrections: Mapping[int, Correction | None]
 
 
 class Backend:
     """All that is learned from the people whom a store knows."""
 
     def __init__(
-        self, model: Model, enrolled: Sequence[Sequence[Known]] = (), site: Site | None = None
+        self,
+        model: Model,
+        enrolled: Sequence[Sequence[Known]] = (),
+        site: Site | None = None,
+        bounds: Bounds | None = None,
     ) -> None:
-        others = site.speakers if site else ()
-        speakers = [capped(own) for own in (*enrolled[:MAX_SPEAKERS], *others[:MAX_SPEAKERS])]
-        self.model = model
-        self.compensation = compensator(speakers)
-        self.basis: Basis = (
-            "site" if site else "enrolments" if len(speakers) >= MIN_SPEAKERS else "prior"
-        )
-        self._prior = prior_for(model)
-        self._impostors = impostor_statistics(model.encoder, speakers)
-        self._correction = site.correction if site else Correction()
-        self.bounds = Bounds(
-            highest=self._prior.pairs + self._impostors.pairs,
-            lowest=1 / (self._prior.targets + len(others)),
-        )
+        self.model, self.calibration = model, Calibration.of(model)
+        self.bounds = bounds or self.calibration.bounds
+        self.corrections = site.corrections if site else {}
+        self._enrolled = [capped(own) for own in enrolled[:MAX_SPEAKERS]]
+        self._site = site.speakers[:MAX_SPEAKERS] if site else ()
+        self._compensators: dict[frozenset[int], Compensator] = {}
 
-    def uncorrected(self, matches: Matches) -> Floats:
-        """Natural-log ratios, before the site's correction and the bounds."""
-        widening = self._prior.widening(self._impostors)
-        return self._prior.log_ratios(matches, self._impostors.speakers, widening)
+    def basis(self, kind: int) -> Basis:
+        """What the ratio of one kind of trial rests on."""
+        if kind in self.corrections:
+            return "site"
+        return "enrolments" if len(self._enrolled) >= MIN_SPEAKERS else "prior"
+
+    def compensator(self, kind: int | None = None) -> Compensator:
+        """Learned from the enrolled, and from the site's recordings like either side of `kind`."""
+        classes = frozenset(() if kind is None else divmod(kind, len(CHANNEL_CLASSES)))
+        if classes not in self._compensators:
+            alike = (
+                capped([item for item in own if channel_class(item.voiceprint) in classes])
+                for own in (self._site if classes else ())
+            )
+            self._compensators[classes] = compensator([*self._enrolled, *filter(None, alike)])
+        return self._compensators[classes]
+
+    def log_ratios(self, matches: Matches) -> Floats:
+        """Natural-log ratios with the site's corrections, before the bounds."""
+        found = self.calibration.log_ratios(matches)
+        for kind, correction in self.corrections.items():
+            if correction and (here := matches.kind == kind).any():
+                found[here] = correction.apply(found[here], matches.gap[here])
+        return found
 
     def log10_ratios(self, matches: Matches) -> Floats:
-        return self.bounds.apply(self._correction.apply(self.uncorrected(matches), matches))
+        found = self.log_ratios(matches)
+        if matches.whisper.any():
+            found = np.where(
+                matches.whisper, np.log(WHISPER_FLOOR + (1 - WHISPER_FLOOR) * np.exp(found)), found
+            )
+        return self.bounds.apply(found)
 
 
 class Scorer:
-    """Scores recordings against fixed profiles. Each result depends on its recording alone."""
+    """Scores recordings against fixed profiles. Each result depends on its recording alone.
 
-    def __init__(self, backend: Backend, profiles: Profiles) -> None:
-        self.backend, self.profiles = backend, profiles
-        self.match = Matcher(backend.model.encoder, profiles, backend.compensation).match
+    With `same_channel`, both sides are pieces of one recording. They need their quality measures,
+    but no embeddings of copies, and the backend must know nobody.
+    """
+
+    def __init__(self, backend: Backend, profiles: Profiles, *, same_channel: bool = False) -> None:
+        self.backend, self.profiles, self._same_channel = backend, profiles, same_channel
+        self._matchers: dict[int | None, Matcher] = {}
+
+    def match(self, probe: Voiceprint, among: Ints | None = None) -> Matches:
+        """The trials of all speakers, or those `among`, each with the compensation of its kind."""
+        matches = self._matcher(None).match(probe, among)
+        for kind, correction in self.backend.corrections.items():
+            if correction and len(here := np.flatnonzero(matches.kind == kind)):
+                found = self._matcher(kind).match(probe, here if among is None else among[here])
+                for name, column in vars(found).items():
+                    if name != "kind":
+                        getattr(matches, name)[here] = column
+        return matches
 
     def score(self, probe: Voiceprint, among: Ints | None = None) -> tuple[Floats, Floats]:
         """Return the raw scores and log10 likelihood ratios of all speakers, or those `among`."""
         matches = self.match(probe, among)
         return matches.score, self.backend.log10_ratios(matches)
 
+    def _matcher(self, kind: int | None) -> "Matcher":
+        if kind not in self._matchers:
+            encoder, learned = self.backend.model.encoder, self.backend.compensator(kind)
+            self._matchers[kind] = Matcher(encoder, self.profiles, learned, self._same_channel)
+        return self._matchers[kind]
+
+
+@dataclass(frozen=True, eq=False)
+class _Compensated:
+    """Profiles in one matched condition, with the cosine between each speaker's calm and loud."""
+
+    rows: Floats
+    slow: Floats
+    self_score: Floats
+    overlap: Floats
+
+
+class Matcher:
+    """Raw scores against fixed profiles, which are compensated once for each condition."""
+
+    def __init__(
+        self, encoder: Encoder, profiles: Profiles, compensation: Compensator, same_channel: bool
+    ) -> None:
+        self._encoder, self._profiles, self._compensation = encoder, profiles, compensation
+        self._same_channel = same_channel
+        self._compensated: dict[Condition, _Compensated] = {}
+        self._slow = unit(profiles.named(SLOW))
+
+    def match(self, probe: Voiceprint, among: Ints | None = None) -> Matches:
+        profiles = self._profiles
+        chosen = slice(None) if among is None else among
+        calm, loud = profiles.calmest[chosen], profiles.loudest[chosen]
+        if probe.whispered:
+            calm = loud = profiles.whispered[chosen]
+        low, high = profiles.level[calm].clip(*LEVEL_RANGE), profiles.level[loud].clip(*LEVEL_RANGE)
+        level = self._level(probe)
+        # The 2009 paper switches between a speaker's two models; here they are blended.
+        weight = ((level - low) / (high - low + 1e-6)).clip(0, 1) * (calm != loud)
+        nearer = np.where(weight < 0.5, calm, loud)
+        matched = np.maximum(profiles.condition[nearer], probe.condition)
+        fast = probe.embeddings.get(FAST, 0 * probe.embedding)
+
+        def against(vector: Floats, rows: Floats, wanted: Ints) -> Floats:
+            if among is None:
+                return self._encoder.similarity(vector[None], rows)[0, wanted]
+            return self._encoder.similarity(vector[None], rows[wanted])[0]
+
+        score, cross, own, uncentred = np.zeros((4, len(calm)), np.float32)
+        for condition in {max(probe.condition, other) for other in profiles.conditions}:
+            if (here := matched == condition).any():
+                compensation, known = self._compensation(condition), self._known(condition)
+                vectors = np.array([probe.as_probe(condition), probe.embedding, fast])
+                vector, plain, copy = compensation.apply(vectors, np.full(3, level))
+                first, last = against(vector, known.rows, np.append(calm, loud)).reshape(2, -1)
+                # The score against the unit-length blend of two averages, without forming it.
+                length = np.sqrt(1 - 2 * weight * (1 - weight) * (1 - known.overlap[chosen]))
+                np.copyto(score, ((1 - weight) * first + weight * last) / length, where=here)
+                np.copyto(cross, against(copy, known.slow, nearer), where=here)
+                questioned = self._encoder.similarity(plain[None], copy[None])[0, 0]
+                np.copyto(own, np.minimum(known.self_score[nearer], questioned), where=here)
+                np.copyto(uncentred, compensation.uncentred, where=here)
+        quality = profiles.quality[nearer]
+        shared = self._same_channel | np.isnan(quality[:, 0] + probe.quality.self_score)
+        lower = np.minimum(quality[:, 0], probe.quality.self_score)
+        # Average the acoustic and embedding-based effort estimates; their errors are independent.
+        heard = (_within_range(probe.effort.level) + level) / 2
+        seconds = (1 - weight) * profiles.seconds[calm] + weight * profiles.seconds[loud]
+        return Matches(
+            score,
+            cross_score=np.where(shared, np.nan, cross),
+            raw_cross_score=np.where(shared, np.nan, against(fast, self._slow, nearer)),
+            self_score=lower if self._same_channel else own,
+            known=quality,
+            questioned=np.tile(np.array(probe.quality, np.float32), (len(calm), 1)),
+            gap=np.maximum(heard - high - LOUDER_TOLERANCE, low - heard - SOFTER_TOLERANCE).clip(0),
+            shortness=1 / probe.seconds + 1 / seconds,
+            uncentred=uncentred,
+            whisper=profiles.whisper[nearer] | probe.whispered,
+            kind=trial_kind(profiles.condition[nearer], quality, probe),
+        )
+
+    def _level(self, probe: Voiceprint) -> float:
+        shift, level = self._compensation(probe.condition).shift, probe.effort.level
+        if shift and not (probe.effort.stated or probe.whispered):
+            level = shift.level(probe.embedding, level)
+        return _within_range(level)
+
+    def _known(self, condition: Condition) -> _Compensated:
+        if condition not in self._compensated:
+            self._compensated[condition] = self._compensate(
+                condition, self._compensation(condition)
+            )
+        return self._compensated[condition]
+
+    def _compensate(self, condition: Condition, compensation: Compensation) -> _Compensated:
+        profiles = self._profiles
+        rows, slow, fast = (
+            compensation.apply(profiles.named(name), profiles.level)
+            for name in (condition.key, SLOW, FAST)
+        )
+        overlap = np.ones(len(profiles), np.float32)
+        both = profiles.calmest != profiles.loudest
+        calm, loud = rows[profiles.calmest[both]], rows[profiles.loudest[both]]
+        overlap[both] = np.einsum("sd,sd->s", calm, loud).clip(0)
+        return _Compensated(rows, slow, self._encoder.paired_similarity(rows, fast), overlap)
+
 
 def capped(recordings: Sequence[Known]) -> list[Known]:
-    calm = [item for item in recordings if not item.voiceprint.effort.loud]
-    loud = [item for item in recordings if item.voiceprint.effort.loud]
+    """As many of a speaker's recordings as can teach anything. Whispers count only where alone."""
+    voiced = [item for item in recordings if not item.voiceprint.whispered] or recordings
+    calm = [item for item in voiced if not item.voiceprint.effort.loud]
+    loud = [item for item in voiced if item.voiceprint.effort.loud]
     return calm[:MAX_RECORDINGS] + loud[:MAX_RECORDINGS]
+
+
+def _within_range(level: float) -> float:
+    return min(max(level, LEVEL_RANGE[0]), LEVEL_RANGE[1])

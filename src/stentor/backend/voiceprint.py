@@ -1,16 +1,23 @@
 """What is kept of a recording for scoring: its embeddings by name, and its quality measures."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from stentor.audio.speech import Speech
-from stentor.base.arrays import Floats
+from stentor.base.arrays import Floats, unit
 from stentor.corpus.recording import Recording
 from stentor.effort.estimate import Effort
 
 Embeddings = Mapping[str, Floats]  # by a name that says how each was made
+
+# The names of the pseudo-impostors' embeddings: copies of the speech, played at these speeds.
+SLOW, FAST = "slow", "fast"
+SPEEDS = {SLOW: 6 / 7, FAST: 7 / 6}
 
 
 class Condition(IntEnum):
@@ -36,14 +43,28 @@ class Condition(IntEnum):
 PROBE_CONDITIONS = frozenset({Condition.NARROWBAND})
 
 
+class QualityMeasures(NamedTuple):
+    """What the calibration knows of a recording's channel. NaN where no audio was kept to tell.
+
+    `self_score` is the score against its own fast copy. It rises as the channel, or a shout,
+    makes all voices alike. The other two are as `modulation_db` gives them.
+    """
+
+    self_score: float = math.nan
+    modulation_db: float = math.nan
+    treble_db: float = math.nan
+
+
 @dataclass(frozen=True, eq=False)
 class Voiceprint:
-    """`embeddings` holds a unit vector for each matched condition that the recording may be in."""
+    """`embeddings` are unit vectors: one for each matched condition that the recording may be in,
+    and its pseudo-impostors'. Only a known recording needs the `SLOW` one."""
 
     embeddings: Embeddings
     condition: Condition
     seconds: float
     effort: Effort
+    quality: QualityMeasures
     notes: tuple[str, ...] = ()
 
     @property
@@ -51,8 +72,31 @@ class Voiceprint:
         """That of the recording as it is."""
         return self.embeddings[self.condition.key]
 
+    @property
+    def whispered(self) -> bool:
+        return "whisper" in self.notes
+
     def as_probe(self, condition: Condition) -> Floats:
-        return self.embeddings[condition.key] if condition in PROBE_CONDITIONS else self.embedding
+        if condition not in PROBE_CONDITIONS:
+            return self.embedding
+        return self.embeddings.get(condition.key, self.embedding)
+
+
+def pooled(parts: Sequence[Voiceprint]) -> Voiceprint:
+    """The voiceprint of some pieces together, in the condition that most of their speech has."""
+    seconds = np.array([part.seconds for part in parts], np.float32)
+    embeddings = {
+        name: unit(seconds @ np.array([p.embeddings.get(name, p.embedding) for p in parts]))
+        for name in {name for part in parts for name in part.embeddings}
+    }
+    condition = Condition(int(np.bincount([part.condition for part in parts], seconds).argmax()))
+    facts = [(p.effort.level, p.effort.pitch_hz, p.whispered, *p.quality) for p in parts]
+    level, hz, whispered, *quality = np.average(facts, 0, seconds).tolist()
+    notes = ("whisper",) if whispered > 0.5 else ()
+    effort = Effort.detected(level, hz)
+    return Voiceprint(
+        embeddings, condition, float(seconds.sum()), effort, QualityMeasures(*quality), notes
+    )
 
 
 @dataclass(frozen=True, eq=False)

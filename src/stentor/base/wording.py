@@ -15,7 +15,7 @@ def times(log10_ratio: float) -> str:
 
 def evidence(name: str, log10_lr: float) -> str:
     if abs(log10_lr) < EVEN:
-        return f"even for {name}"
+        return "none either way"
     return f"{times(log10_lr)} to 1 {'for' if log10_lr > 0 else 'against'} {name}"
 
 

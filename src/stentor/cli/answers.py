@@ -1,13 +1,14 @@
 """Identifications, in words that need no statistics."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from stentor.base.errors import Refusal
-from stentor.base.wording import evidence
+from stentor.base.wording import EVEN, evidence
 from stentor.cli.options import Format
 from stentor.cli.output import Record, as_record, print_results
-from stentor.cli.terminal import as_flags
+from stentor.cli.terminal import as_flags, printable
 
 if TYPE_CHECKING:
     from stentor.recognition.gallery import Identification
@@ -36,29 +37,51 @@ def print_identifications(
     stranger: str = "nobody known",
 ) -> None:
     """The table gives the evidence on `shown` candidates. `claim` is the name under `verify`."""
+    from stentor.recognition.reasons import IN_WORDS
+
     notes: set[str] = set()
     bases: set[str] = set()
+    remedies: dict[str, str] = {}
 
     def row(result: "Identification") -> Record:
         notes.update(result.notes)
         bases.add(result.calibration)
+        why = IN_WORDS[result.reason] if result.reason else ""
+        if result.remedy:
+            remedies.setdefault(why, result.remedy)
         answers = {
             "match": f"yes, {claim}" if claim else result.speaker,
             "no-match": f"no, not {claim}" if claim else stranger,
-            "inconclusive": "cannot tell",
+            "inconclusive": f"cannot tell: {why}",
         }
         weighed = [evidence(c.speaker, c.log10_lr) for c in result.candidates[: shown or None]]
+        if result.reason and result.candidates[0].log10_lr >= EVEN:
+            weighed[0] = f"only {weighed[0]}"
         return {
             "File": result.file,
             "Answer": answers[result.decision],
-            "Evidence": "; ".join(weighed),
+            "Evidence": "; ".join(dict.fromkeys(weighed)),
             "Effort": result.effort,
             "Speech": f"{result.speech_seconds:.1f} s",
         } | ({"Notes": result.notes} if result.notes else {})
 
-    print_results(results, form, table_row=row, csv_rows=_candidate_rows)
+    print_results(map(_with_flags, results), form, table_row=row, csv_rows=_candidate_rows)
     if bases:
-        print("", MEANING, *(BASES[basis] for basis in bases), *legend(notes), sep="\n")
+        advice = (f"{why}: {printable(remedy)}." for why, remedy in remedies.items())
+        print(
+            "",
+            MEANING,
+            *(BASES[basis] for basis in sorted(bases)),
+            *advice,
+            *legend(notes),
+            sep="\n",
+        )
+
+
+def _with_flags(result: "Identification | Refusal") -> "Identification | Refusal":
+    if isinstance(result, Refusal) or not result.remedy:
+        return result
+    return replace(result, remedy=as_flags(result.remedy))
 
 
 def _candidate_rows(result: "Identification") -> Iterator[Record]:

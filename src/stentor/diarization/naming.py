@@ -6,11 +6,10 @@ import numpy as np
 
 from stentor.backend.decision import Rule
 from stentor.backend.scoring import Scorer
-from stentor.backend.voiceprint import Condition, Voiceprint
-from stentor.base.arrays import Ints, unit
+from stentor.backend.voiceprint import pooled
+from stentor.base.arrays import Ints
 from stentor.diarization.resegmentation import change_chances, smooth
 from stentor.diarization.segmentation import Piece
-from stentor.effort.estimate import Effort
 
 NOBODY = -1
 BLOCK_PIECES = 100  # bounds the table of pieces by speakers
@@ -35,23 +34,8 @@ def name_pieces(scorer: Scorer, rule: Rule, pieces: Sequence[Piece], voices: Int
         best[block], chance[block] = posteriors.argmax(axis=1), posteriors.max(axis=1)
     for voice in np.unique(voices):
         own = np.flatnonzero(voices == voice)
-        _, support = scorer.score(pooled([pieces[i] for i in own.tolist()]))
+        _, support = scorer.score(pooled([pieces[i].voiceprint for i in own.tolist()]))
         is_match = rule.posteriors(support)[best[own]] >= rule.confidence
         needed = np.where(is_match, 0.5, rule.confidence)
         best[own[(support[best[own]] < 0) | (chance[own] < needed)]] = NOBODY
     return best
-
-
-def pooled(pieces: Sequence[Piece]) -> Voiceprint:
-    """The voiceprint of some pieces together, in the condition that most of their speech has."""
-    parts = [piece.voiceprint for piece in pieces]
-    seconds = np.array([part.seconds for part in parts], np.float32)
-    condition = Condition(int(np.bincount([part.condition for part in parts], seconds).argmax()))
-    embeddings = {
-        name: unit(seconds @ np.array([p.embeddings.get(name, p.embedding) for p in parts]))
-        for name in {name for part in parts for name in part.embeddings}
-    }
-    level, hz = np.average(
-        [(p.effort.level, p.effort.pitch_hz) for p in parts], 0, seconds
-    ).tolist()
-    return Voiceprint(embeddings, condition, float(seconds.sum()), Effort.detected(level, hz))

@@ -8,14 +8,16 @@ from itertools import pairwise
 import numpy as np
 
 from stentor.backend.decision import Decision, Rule
+from stentor.backend.voiceprint import pooled
 from stentor.base.arrays import Ints
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.reader import AudioLike, CorpusInput, gather, with_raw_format
 from stentor.diarization.clustering import cluster
-from stentor.diarization.naming import NOBODY, name_pieces, pooled
+from stentor.diarization.naming import NOBODY, name_pieces
 from stentor.diarization.segmentation import Piece, segment
 from stentor.encoders.registry import ModelLike, load_model
+from stentor.recognition.extraction import QUESTIONED
 from stentor.recognition.gallery import Gallery, open_gallery
 from stentor.recognition.speakers import list_speakers
 from stentor.store.connection import is_created, store_path
@@ -95,9 +97,9 @@ def scan(
             executor=executor,
         )
     loaded = gallery.scorer.backend.model if gallery else load_model(model)
-    matched = gallery.extractor().matched if gallery else ()
+    wanted = gallery.extractor().wanted if gallery else QUESTIONED
     try:
-        windows = list(segment(recording, loaded.encoder, matched, executor))
+        windows = list(segment(recording, loaded.encoder, wanted, executor))
         if not (pieces := [piece for _, found in windows for piece in found]):
             raise RecordingError("no speech found")
     except RecordingError as error:
@@ -120,7 +122,7 @@ def _segments(
 ) -> Iterator[Segment]:
     numbers: dict[int, int] = {}
     for first, stop in _turns(pieces, np.where(names == NOBODY, NOBODY - 1 - voices, names)):
-        turn = pooled(pieces[first:stop])
+        turn = pooled([piece.voiceprint for piece in pieces[first:stop]])
         decision: Decision = "inconclusive"
         speaker = candidate = log10_lr = None
         if gallery:

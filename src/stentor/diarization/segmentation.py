@@ -11,7 +11,7 @@ from stentor.audio.decode import Audio, decode_windows
 from stentor.audio.pieces import cut_points, pieces_at
 from stentor.audio.speech import LEVEL_DB, Speech, prepare
 from stentor.audio.stream import open_audio
-from stentor.backend.voiceprint import Condition, Voiceprint
+from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import decibels
 from stentor.base.batch import map_ordered
 from stentor.base.errors import RecordingError
@@ -38,14 +38,14 @@ class Piece:
 def segment(
     recording: Recording,
     encoder: Encoder,
-    matched: Collection[Condition],
+    wanted: Collection[str],
     executor: Executor | None = None,
 ) -> Iterator[tuple[float, list[Piece]]]:
     """Yield the time at which each window ends, and its pieces."""
     with open_audio(recording) as stream:
         minutes = stream.format.seconds and max(round(stream.format.seconds / WINDOW_SECONDS), 1)
     windows = _noting_damage(decode_windows(recording, seconds=WINDOW_SECONDS), recording.name)
-    results = map_ordered(partial(_pieces_of, encoder, matched), windows, executor)
+    results = map_ordered(partial(_pieces_of, encoder, wanted), windows, executor)
     return track(results, "Scanning, by the minute", int(minutes or 0) or None)
 
 
@@ -59,7 +59,7 @@ def _noting_damage(windows: Iterator[Audio], name: str) -> Iterator[Audio]:
 
 
 def _pieces_of(
-    encoder: Encoder, matched: Collection[Condition], window: Audio
+    encoder: Encoder, wanted: Collection[str], window: Audio
 ) -> tuple[float, list[Piece]]:
     end = window.start + window.seconds
     try:
@@ -73,15 +73,15 @@ def _pieces_of(
     }
     parts = pieces_at(speech, cut_points(speech, **lengths))
     levelled = (_at_own_level(part) for part in parts if part.seconds >= MIN_SECONDS)
-    prepared = [prepare_pieces(encoder, part, matched=matched) for part in levelled]
+    prepared = [prepare_pieces(encoder, part, wanted=wanted) for part in levelled]
     # An unvoiced piece is far oftener a door than a word.
     voiced = [each for each in prepared if "whisper" not in each.effort.notes]
     if not voiced:
         return end, []
     pieces = []
-    for each, (voiceprint, _) in zip(voiced, embed_prepared(encoder, voiced), strict=True):
+    for each, found in zip(voiced, embed_prepared(encoder, voiced), strict=True):
         first, last = (each.speech.audio.start + each.speech.spans[[0, -1], [0, 1]]).tolist()
-        pieces.append(Piece(round(first, 2), round(last, 2), voiceprint))
+        pieces.append(Piece(round(first, 2), round(last, 2), found.voiceprint))
     return end, pieces
 
 

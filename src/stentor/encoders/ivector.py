@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -83,6 +83,8 @@ PRESETS = {
 @dataclass(frozen=True, eq=False)
 class IVector(Encoder):
     """`lda` has shape (rank, size), `mean` (size,) and `wccn` (size, size)."""
+
+    cosine: ClassVar[bool] = False
 
     settings: IVectorSettings
     ubm: Gmm

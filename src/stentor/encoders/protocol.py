@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, Protocol
 
+import numpy as np
+
 from stentor.audio.speech import Speech
 from stentor.base.arrays import Floats
 
@@ -14,6 +16,7 @@ class Encoder(Protocol):
 
     # Whether a change of bandwidth moves an embedding as much as a change of speaker does.
     hears_bandwidth: ClassVar[bool] = True
+    cosine: ClassVar[bool] = True  # whether `similarity` is one
     # The longest piece of a scan. Shorter ones straddle fewer turns, but say less of the voice.
     piece_seconds: ClassVar[float] = 2.0
 
@@ -36,3 +39,10 @@ class Encoder(Protocol):
         The default is the cosine.
         """
         return probes @ profiles.T
+
+    def paired_similarity(self, first: Floats, second: Floats) -> Floats:
+        """The `similarity` of each row of `first` to the same row of `second`."""
+        if self.cosine:
+            return np.einsum("nd,nd->n", first, second)
+        pairs = zip(first[:, None], second[:, None], strict=True)
+        return np.array([self.similarity(*pair)[0, 0] for pair in pairs], np.float32)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TextIO
 
 import numpy as np
 
 from stentor.backend.profiles import Profiles
 from stentor.backend.scoring import Backend, Scorer
-from stentor.backend.voiceprint import PROBE_CONDITIONS, Voiceprint
+from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import Floats, Ints
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike, replacing
@@ -136,8 +136,8 @@ def _voiceprints(
 
     known = {i for side in trials.sides for i in side}
     extract(sorted(known), extractor)
-    matched = PROBE_CONDITIONS & {found.condition for found in prints.values()}
-    extract(sorted(set(range(len(recordings))) - known), replace(extractor, matched=matched))
+    probes = extractor.against(found.condition for found in prints.values())
+    extract(sorted(set(range(len(recordings))) - known), probes)
     return prints, causes
 
 

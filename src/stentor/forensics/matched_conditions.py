@@ -7,8 +7,8 @@ import numpy as np
 
 from stentor.audio.augmentation import in_noise, through_telephone
 from stentor.audio.speech import Speech, load_speech, prepare, shorten
-from stentor.backend.holdout import Take
-from stentor.backend.voiceprint import PROBE_CONDITIONS, Condition, Known, Voiceprint
+from stentor.backend.site import Take
+from stentor.backend.voiceprint import Condition, Known, Voiceprint
 from stentor.base.errors import RecordingError
 from stentor.corpus.recording import Recording
 from stentor.effort.estimate import estimate_effort
@@ -73,9 +73,8 @@ def take_like(extractor: Extractor, case: Case, recording: Recording) -> tuple[b
     if heard is speech and Condition.of(speech) == voiceprint.condition:
         probe = replace(voiceprint, effort=own)
     else:
-        probe = replace(extractor, matched=PROBE_CONDITIONS, one_talker=True).of_speech(
-            heard, effort
-        )
+        questioned = replace(extractor.against(Condition), one_talker=True)
+        probe = questioned.of_speech(heard, effort)
     return speech.digest, Take(known, probe)
 
 

@@ -8,10 +8,9 @@ from functools import partial
 import numpy as np
 
 from stentor.backend.calibration import Bounds
-from stentor.backend.holdout import SiteTrials, Take, hold_out
 from stentor.backend.profiles import is_female
 from stentor.backend.scoring import Backend, Site
-from stentor.backend.site import cross_validated, fit_correction
+from stentor.backend.site import Take, empirical_bounds, hold_out
 from stentor.backend.voiceprint import Condition, Known
 from stentor.base.arrays import Flags, Floats
 from stentor.base.progress import note
@@ -62,10 +61,11 @@ def validate(
     trials = hold_out(extractor.model, [], speakers, enrolments=like_known) if speakers else None
     if trials is None:
         return None
-    site = Site([[take.known for take in own] for own in speakers], fit_correction(trials))
-    backend = Backend(extractor.model, suspect, site)
-    backend.bounds = bounds = _bounds(trials)
-    ratios, target = bounds.apply(cross_validated(trials)), trials.target
+    corrections = {kind: trials.fit(rows) for kind, rows in trials.kinds.items()}
+    site = Site([[take.known for take in own] for own in speakers], corrections)
+    held_out, target = trials.cross_validated(), trials.target
+    bounds = empirical_bounds(held_out, trials.known, trials.questioned)
+    backend, ratios = Backend(extractor.model, suspect, site, bounds), bounds.apply(held_out)
     told = "was stated" if sex else "was judged from pitch"
     return backend, Validation(
         trials.matches.score,
@@ -105,12 +105,6 @@ def _speakers(
     for name in sorted(involved):
         note(f"{name} is left out of the population, for having a recording of this case")
     return [own for name, own in sorted(groups.items()) if name not in involved]
-
-
-def _bounds(trials: SiteTrials) -> Bounds:
-    """From the population alone: its pairs of speakers, and its speakers with a second occasion."""
-    pairs = np.sort(np.column_stack([trials.known, trials.questioned])[~trials.target], axis=1)
-    return Bounds(highest=len(np.unique(pairs, axis=0)) + 1, lowest=1 / (trials.tested + 1))
 
 
 def _caveats(case: Case, speakers: Sequence[Sequence[Take]], tested: int) -> tuple[str, ...]:

@@ -1,13 +1,13 @@
 """Tying a store to its model, and to what is learned from its speakers."""
 
-from dataclasses import asdict, replace
+from dataclasses import astuple, replace
 
-from stentor.backend.calibration import Correction
-from stentor.backend.holdout import SiteTrials, hold_out, takes_of
+from stentor.backend.correction import Correction
 from stentor.backend.scoring import MAX_SPEAKERS, Backend, Site
-from stentor.backend.site import fit_correction
+from stentor.backend.site import SiteFit, fit_site
 from stentor.base.errors import StentorError
 from stentor.encoders.registry import Model, ModelLike, load_model
+from stentor.store.schema import FRONT_END
 from stentor.store.store import Store
 
 
@@ -51,23 +51,26 @@ def claim(store: Store, model: Model) -> None:
 
 def backend_of(store: Store, model: Model) -> Backend:
     site = None
-    if fitted := store.setting("correction"):
-        correction = Correction(tuple(fitted["slopes"]), tuple(fitted["offsets"]))
-        site = Site(store.sample(MAX_SPEAKERS, enrolled=False), correction)
+    if fitted := store.setting("site"):
+        corrections = {
+            int(kind): numbers and Correction(*map(tuple, numbers))
+            for kind, numbers in fitted["corrections"].items()
+        }
+        site = Site(store.sample(MAX_SPEAKERS, enrolled=False), corrections)
     return Backend(model, store.sample(MAX_SPEAKERS, enrolled=True), site)
 
 
-def refit_site(store: Store, model: Model, *, measured: bool = False) -> SiteTrials | None:
-    """Fit the site's correction to the speakers now in the store, and return its trials.
+def site_is_outdated(store: Store) -> bool:
+    return store.has_site() and (store.setting("site") or {}).get("front_end") != FRONT_END
 
-    If they are to be `measured`, they are also scored by the bare prior, and with the enrolled.
-    """
+
+def refit_site(store: Store, model: Model) -> SiteFit | None:
+    """Fit the site's corrections to the speakers now in the store."""
     speakers = store.sample(MAX_SPEAKERS, enrolled=False)
     if not speakers:
-        store.put("correction", None)
+        store.put("site", None)
         return None
-    enrolled = store.sample(MAX_SPEAKERS, enrolled=True)
-    baselines = [Backend(model), Backend(model, enrolled)] if measured else []
-    trials = hold_out(model, enrolled, takes_of(speakers), baselines=baselines)
-    store.put("correction", asdict(fit_correction(trials) if trials else Correction()))
-    return trials
+    fitted = fit_site(model, store.sample(MAX_SPEAKERS, enrolled=True), speakers)
+    corrections = {k: c and astuple(c) for k, c in (fitted.corrections if fitted else {}).items()}
+    store.put("site", {"front_end": FRONT_END, "corrections": corrections})
+    return fitted

@@ -4,18 +4,27 @@
 encoder, which alone knows the device.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from stentor.audio.augmentation import in_noise, through_telephone
+from stentor.audio.augmentation import at_speed, in_noise, through_telephone
 from stentor.audio.encode import pack_losslessly
 from stentor.audio.pieces import cut_points, pieces_at
 from stentor.audio.speech import Speech, load_speech
-from stentor.backend.voiceprint import Condition, Known, Voiceprint
+from stentor.backend.voiceprint import (
+    FAST,
+    PROBE_CONDITIONS,
+    SLOW,
+    SPEEDS,
+    Condition,
+    Known,
+    QualityMeasures,
+    Voiceprint,
+)
 from stentor.base.arrays import Floats, unit
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
@@ -24,6 +33,7 @@ from stentor.corpus.recording import Recording
 from stentor.effort.estimate import Effort, check_effort, estimate_effort
 from stentor.encoders.protocol import Encoder, Features
 from stentor.encoders.registry import Model
+from stentor.features.modulation import modulation_db
 from stentor.recognition.talkers import check_one_talker
 from stentor.store.journal import resumable
 from stentor.store.schema import FRONT_END
@@ -31,88 +41,124 @@ from stentor.store.store import Entry, Kept
 
 WHOLE_SECONDS = 5.0  # less speech than this is embedded whole
 PIECE_SECONDS = 3.5  # longer pieces would often hold the end of one turn and the start of the next
+SHORTEST_SECONDS = 1.2
 
 _AUGMENTATIONS = {Condition.NOISY: in_noise, Condition.NARROWBAND: through_telephone}
+
+KNOWN = (Condition.NOISY.key, Condition.NARROWBAND.key, SLOW, FAST)  # what an enrolment needs
+QUESTIONED = (FAST,)
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     """A recording that is ready for the encoder.
 
-    `features` has those of each piece, for the recording's own condition and each augmented one.
+    `features` holds those of each piece under the name of their embedding. The copies at other
+    speeds are of the `excerpts` alone, which are the pieces `excerpted`, or halves of the only one.
     """
 
     speech: Speech
     effort: Effort
+    modulation_db: tuple[float, float]
     pieces: Sequence[Speech]
-    features: Mapping[Condition, Sequence[Features]]
+    excerpts: Sequence[Speech]
+    excerpted: Sequence[int]
+    features: Mapping[str, Sequence[Features]]
+
+
+@dataclass(frozen=True, eq=False)
+class Embedded:
+    """A recording's voiceprint, and an embedding for each of the `parts` that it was heard in."""
+
+    voiceprint: Voiceprint
+    parts: Sequence[Speech]
+    embeddings: Floats
 
 
 def prepare_pieces(
-    encoder: Encoder,
-    speech: Speech,
-    effort: str | None = None,
-    matched: Collection[Condition] = tuple(Condition),
+    encoder: Encoder, speech: Speech, effort: str | None = None, wanted: Collection[str] = KNOWN
 ) -> Prepared:
-    """Cut speech into pieces, and augment it for each `matched` condition worse than its own.
+    """Cut speech into pieces, and make the copies that the embeddings `wanted` are of.
 
     An encoder that `hears_bandwidth` gets one and the same telephone band on both sides.
     """
-    points = np.array([0, len(speech.power)])
-    if speech.seconds >= WHOLE_SECONDS:
-        points = cut_points(speech, shortest=1.2, longest=PIECE_SECONDS, pause=0.3)
-    own = Condition.of(speech)
+    own, whole = Condition.of(speech), speech.seconds < WHOLE_SECONDS
+    longest = 2 * SHORTEST_SECONDS if whole else PIECE_SECONDS
+    cuts = cut_points(speech, shortest=SHORTEST_SECONDS, longest=longest, pause=0.3)
+    points = cuts[[0, -1]] if whole else cuts
     same_band = encoder.hears_bandwidth and own is Condition.NARROWBAND
-    heard = {own: through_telephone(speech) if same_band else speech}
-    heard |= {worse: _AUGMENTATIONS[worse](speech) for worse in matched if worse > own}
-    pieces = {condition: pieces_at(each, points) for condition, each in heard.items()}
-    features = {condition: list(map(encoder.features, each)) for condition, each in pieces.items()}
-    return Prepared(speech, estimate_effort(speech, effort), pieces[own], features)
+    heard = through_telephone(speech) if same_band else speech
+    copies = {own.key: (pieces := pieces_at(heard, points))}
+    for worse, augment in _AUGMENTATIONS.items():
+        if worse > own and worse.key in wanted:
+            copies[worse.key] = pieces_at(augment(speech), points)
+    excerpted = sorted({len(pieces) // 4, 3 * len(pieces) // 4})
+    excerpts = pieces_at(heard, cuts) if whole else [pieces[i] for i in excerpted]
+    for name in SPEEDS.keys() & wanted:
+        copy = partial(at_speed, speed=SPEEDS[name], equalised=encoder.hears_bandwidth)
+        copies[name] = list(map(copy, excerpts))
+    features = {name: list(map(encoder.features, each)) for name, each in copies.items()}
+    facts = estimate_effort(speech, effort), modulation_db(speech.power)
+    return Prepared(speech, *facts, pieces, excerpts, excerpted, features)
 
 
-def embed_prepared(encoder: Encoder, batch: Sequence[Prepared]) -> list[tuple[Voiceprint, Floats]]:
-    """Return each recording's voiceprint, and its pieces' embeddings, from one call."""
+def embed_prepared(encoder: Encoder, batch: Sequence[Prepared]) -> list[Embedded]:
+    """Embed all the pieces of some recordings in one call, and pool each recording's."""
     rows = iter(encoder.embed([f for p in batch for each in p.features.values() for f in each]))
     return [
-        _pool(encoder, p, {c: np.array([next(rows) for _ in p.pieces]) for c in p.features})
+        _pool(encoder, p, {n: np.array([next(rows) for _ in f]) for n, f in p.features.items()})
         for p in batch
     ]
 
 
-def _pool(
-    encoder: Encoder, prepared: Prepared, rows: Mapping[Condition, Floats]
-) -> tuple[Voiceprint, Floats]:
+def _pool(encoder: Encoder, prepared: Prepared, rows: Mapping[str, Floats]) -> Embedded:
     """An augmented embedding is averaged with the plain one, since a real channel lies between."""
-    speech, own = prepared.speech, min(rows)
-    frames = np.array([len(piece.power) for piece in prepared.pieces], np.float32)
-    pooled = {condition: unit(frames @ each) for condition, each in rows.items()}
-    embeddings = {condition.key: pooled[own] for condition in Condition if condition <= own}
-    for condition in pooled.keys() - {own}:
-        alone = encoder.hears_bandwidth and condition is Condition.NARROWBAND
-        mixed = pooled[condition] if alone else unit(pooled[own] + pooled[condition])
-        embeddings[condition.key] = mixed
+    speech, pieces, own = prepared.speech, prepared.pieces, Condition.of(prepared.speech)
+
+    def mean(vectors: Floats, parts: Sequence[Speech]) -> Floats:
+        return unit(np.array([len(part.power) for part in parts], np.float32) @ vectors)
+
+    plain = mean(rows[own.key], pieces)
+    embeddings = {condition.key: plain for condition in Condition if condition <= own}
+    for name in rows.keys() - {own.key}:
+        vector = mean(rows[name], prepared.excerpts if name in SPEEDS else pieces)
+        alone = name in SPEEDS or (encoder.hears_bandwidth and name == Condition.NARROWBAND.key)
+        embeddings[name] = vector if alone else unit(plain + vector)
+    quality = QualityMeasures()
+    if FAST in rows:
+        excerpt = mean(rows[own.key][prepared.excerpted], [pieces[i] for i in prepared.excerpted])
+        self_score = float(encoder.similarity(excerpt[None], embeddings[FAST][None])[0, 0])
+        quality = QualityMeasures(self_score, *prepared.modulation_db)
     notes = speech.notes + prepared.effort.notes
-    return Voiceprint(embeddings, own, speech.seconds, prepared.effort, notes), rows[own]
+    voiceprint = Voiceprint(embeddings, own, speech.seconds, prepared.effort, quality, notes)
+    if len(pieces) == 1 and FAST in rows:  # two people are two at any speed
+        return Embedded(voiceprint, prepared.excerpts, rows[FAST])
+    return Embedded(voiceprint, pieces, rows[own.key])
 
 
 @dataclass(frozen=True, eq=False)
 class Extractor:
     """The pure work on one recording, which any executor can run.
 
-    `matched` lists the conditions that the voiceprints must have embeddings for. With
-    `one_talker`, the caller vouches that no recording holds two people.
+    `wanted` names the embeddings to make beside the plain one. With `one_talker`, the caller
+    vouches that no recording holds two people.
     """
 
     model: Model
-    matched: Collection[Condition] = tuple(Condition)
+    wanted: Collection[str] = KNOWN
     one_talker: bool = False
 
+    def against(self, known: Iterable[Condition]) -> "Extractor":
+        """For questioned recordings, in trials against recordings of these conditions."""
+        matched = (condition.key for condition in PROBE_CONDITIONS.intersection(known))
+        return replace(self, wanted=(*QUESTIONED, *matched))
+
     def of_speech(self, speech: Speech, effort: str | None = None) -> Voiceprint:
-        prepared = prepare_pieces(self.model.encoder, speech, effort, self.matched)
-        ((voiceprint, rows),) = embed_prepared(self.model.encoder, [prepared])
-        if len(rows) > 1 and not self.one_talker:
-            check_one_talker(self.model, prepared.pieces, rows)
-        return voiceprint
+        prepared = prepare_pieces(self.model.encoder, speech, effort, self.wanted)
+        (found,) = embed_prepared(self.model.encoder, [prepared])
+        if not self.one_talker:
+            check_one_talker(self.model, found.voiceprint, found.parts, found.embeddings)
+        return found.voiceprint
 
     def voiceprint(self, recording: Recording) -> Voiceprint:
         return self.of_speech(load_speech(recording), recording.effort)
@@ -142,7 +188,7 @@ class Extractor:
         extract = partial(map_recordings, self.voiceprint, label=label, executor=executor)
         if resume is None:
             return extract(recordings)
-        recipe = f"{self.model.digest} {FRONT_END} {sorted(self.matched)} {self.one_talker}"
+        recipe = f"{self.model.digest} {FRONT_END} {sorted(self.wanted)} {self.one_talker}"
         return resumable(extract, recordings, resume, recipe)
 
 

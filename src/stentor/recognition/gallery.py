@@ -9,7 +9,7 @@ import numpy as np
 from stentor.backend.decision import Decision, Rule
 from stentor.backend.profiles import by_speaker, profiles_of
 from stentor.backend.scoring import Backend, Basis, Scorer
-from stentor.backend.voiceprint import PROBE_CONDITIONS, Known, Voiceprint
+from stentor.backend.voiceprint import Known, Voiceprint
 from stentor.base.arrays import Floats, Ints
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
@@ -20,6 +20,7 @@ from stentor.encoders.registry import ModelLike, load_model
 from stentor.recognition.binding import backend_of
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.recognition.migration import current_store
+from stentor.recognition.reasons import Reason, explain
 from stentor.store.connection import store_path
 
 OUT_OF_REACH = "match-out-of-reach"
@@ -30,12 +31,12 @@ NOTES = {
     "clipped": "the recording was overloaded, and is distorted",
     "damaged": "a part of the file could not be decoded",
     "shortened": "only the first five minutes of speech were used; `stentor scan` reads it all",
-    "whisper": "whispered speech is outside what was validated",
+    "whisper": "a whisper says little of the voice, and never rules anybody out",
     "scream": "screams are outside what was validated",
     "duplicate": "this audio was enrolled before, and counts once",
     OUT_OF_REACH: (
         "among so many speakers, even the strongest evidence that the data support cannot make "
-        "a match; narrow them with `among=`, or `stentor calibrate` with more people"
+        "a match; narrow them with `among=`"
     ),
 }
 
@@ -56,7 +57,10 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Identification:
-    """Only a ``match`` sets `speaker`. `calibration` says what the ratios rest on."""
+    """Only a ``match`` sets `speaker`. `calibration` says what the ratios rest on.
+
+    An ``inconclusive`` answer has its `reason`, and a `remedy` in plain words.
+    """
 
     file: str
     decision: Decision
@@ -66,6 +70,8 @@ class Identification:
     candidates: tuple[Candidate, ...]
     calibration: Basis
     notes: tuple[str, ...]
+    reason: Reason | None = None
+    remedy: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,19 +83,23 @@ class Gallery:
 
     def extractor(self, *, one_talker: bool = False) -> Extractor:
         """Makes voiceprints with the embeddings that trials against these speakers need."""
-        matched = self.scorer.profiles.conditions & PROBE_CONDITIONS
-        return Extractor(self.scorer.backend.model, matched, one_talker)
+        extractor = Extractor(self.scorer.backend.model, one_talker=one_talker)
+        return extractor.against(self.scorer.profiles.conditions)
 
     def judge(self, file: str, probe: Voiceprint, rule: Rule, top: int) -> Identification:
         """Score, calibrate and decide. `top` candidates are listed, or all for 0."""
-        scores, ratios = self.scorer.score(probe)
+        backend, matches = self.scorer.backend, self.scorer.match(probe)
+        scores, ratios = matches.score, backend.log10_ratios(matches)
         posteriors = rule.posteriors(ratios)
-        decision = rule.decide(posteriors)
+        decision, order = rule.decide(posteriors, matches.whisper), _best(ratios, top)
         candidates = tuple(
             Candidate(self.names[i], *(round(float(x[i]), 4) for x in (scores, ratios, posteriors)))
-            for i in _best(ratios, top)
+            for i in order
         )
-        backend = self.scorer.backend
+        reason = remedy = None
+        if decision == "inconclusive":
+            best = int(order[0])
+            reason, remedy = explain(backend, matches, ratios, best, rule, probe, self.names[best])
         in_reach = rule.can_match(len(ratios), backend.bounds.highest, backend.bounds.lowest)
         return Identification(
             file,
@@ -98,8 +108,10 @@ class Gallery:
             probe.effort.label,
             probe.seconds,
             candidates,
-            backend.basis,
+            backend.basis(int(matches.kind[order[0]])),
             probe.notes + (() if in_reach else (OUT_OF_REACH,)),
+            reason,
+            remedy,
         )
 
 

@@ -18,7 +18,7 @@ from stentor.base.files import PathLike
 from stentor.base.progress import note, track
 from stentor.corpus.recording import Recording, Samples
 from stentor.encoders.registry import Model, ModelLike, load_model
-from stentor.recognition.binding import bind, model_of, refit_site
+from stentor.recognition.binding import bind, model_of, refit_site, site_is_outdated
 from stentor.recognition.extraction import Extractor
 from stentor.store.connection import is_created, is_writable, store_path
 from stentor.store.store import Sound, Store, open_store
@@ -67,7 +67,7 @@ def model_for(
     if not is_created(path):
         return load_model(wanted, device=device)
     with open_store(path, "read", empty=True) as store:
-        model, outdated = model_of(store, wanted, device), store.sounds(outdated=True)
+        model, outdated = model_of(store, wanted, device), _is_outdated(store)
     if outdated and is_writable(path):
         _update(path, model, executor)
     return model
@@ -83,7 +83,7 @@ def current_store(
     """
     with open_store(path) as store:
         model = model_of(store, wanted)
-        if not store.sounds(outdated=True):
+        if not _is_outdated(store):
             yield store, model
             return
     with tempfile.TemporaryDirectory(prefix="stentor-") as scratch:
@@ -95,6 +95,10 @@ def current_store(
         _update(current, model, executor)
         with open_store(current) as store:
             yield store, model
+
+
+def _is_outdated(store: Store) -> bool:
+    return bool(store.sounds(outdated=True)) or site_is_outdated(store)
 
 
 def _update(path: Path, model: Model, executor: Executor | None) -> None:
@@ -136,7 +140,8 @@ def _embed_again(extractor: Extractor, task: tuple[Sound, bytes]) -> tuple[Sound
     except RecordingError as error:
         raise StentorError(f"cannot convert {sound.file}: {error}; nothing was changed") from error
     voiceprint = extractor.of_speech(speech, sound.stated_effort)
-    return sound, replace(voiceprint, notes=tuple(sound.notes.split()))
+    kept = (note for note in sound.notes.split() if note in ("damaged", "shortened"))  # of the file
+    return sound, replace(voiceprint, notes=(*voiceprint.notes, *kept))
 
 
 def _swap(store: Store, model: Model, voiceprints: Mapping[int, Voiceprint]) -> None:

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from stentor.backend.calibration import Bounds, circumstances
-from stentor.backend.holdout import SiteTrials
+from stentor.backend.calibration import Bounds, Calibration
+from stentor.backend.correction import FULL_GAP, kind_name
 from stentor.backend.scoring import MAX_RECORDINGS, MAX_SPEAKERS
-from stentor.backend.site import cross_validated
+from stentor.backend.site import SiteFit
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import log, note
@@ -17,7 +17,7 @@ from stentor.corpus.each import map_usable
 from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.encoders.registry import ModelLike
-from stentor.recognition.binding import backend_of, claim, refit_site
+from stentor.recognition.binding import claim, refit_site
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.recognition.migration import model_for
 from stentor.stats.metrics import Figures, measure
@@ -25,7 +25,6 @@ from stentor.store.connection import check_location, store_path
 from stentor.store.store import Entry, Store, open_store
 
 MIN_SPEAKERS = 3
-KINDS = ("same effort", "different effort", "bad channel")  # as in `circumstances`
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,15 @@ class Change:
 
 @dataclass(frozen=True)
 class SiteCalibration:
-    """`changes` is empty where the corpus gives no same-speaker or no same-sex trials."""
+    """`changes` is empty where the corpus gives no same-speaker or no same-sex trials.
+
+    `applied` names the kinds of trial that it changes, by the known and the questioned channel.
+    """
 
     speakers: int
     recordings: int
     changes: tuple[Change, ...]
+    applied: tuple[str, ...]
 
 
 def calibrate(
@@ -61,7 +64,8 @@ def calibrate(
 ) -> SiteCalibration:
     """Learn the site's centre, effort shift and calibration, replacing any learned before.
 
-    The corpus's speakers never become candidates. `uncalibrate` undoes it.
+    It applies only to the kinds of trial that the corpus shows, and only where it does better on
+    held-out speakers. The corpus's speakers never become candidates. `uncalibrate` undoes it.
     """
     recordings = site_sample(
         gather(
@@ -85,22 +89,24 @@ def calibrate(
         check_speakers(len(set(speakers)))
         for speaker in sorted(set(speakers)):
             opened.refresh(speaker)
-        trials = refit_site(opened, loaded, measured=True)
-        bounds = backend_of(opened, loaded).bounds
-    if trials is None:
+        fitted = refit_site(opened, loaded)
+    if fitted is None:
         note(
-            "only the centre and the effort shift were learned: the ratios need two people of one "
-            "sex, and someone with two recordings (from two sessions, where sessions are given)"
+            "nothing was learned, since nothing could be tested: that needs two people of one sex, "
+            "and someone with two recordings (from two sessions, where sessions are given)"
         )
     elif not any(entry.known.session for entry in entries):
         note("the corpus has no session column, so the figures may be better than real use")
-    return SiteCalibration(len(set(speakers)), len(speakers), _changes(trials, bounds))
+    corrections = fitted.corrections if fitted else {}
+    applied = tuple(kind_name(kind) for kind, correction in corrections.items() if correction)
+    changes = _changes(fitted, Calibration.of(loaded).bounds) if fitted else ()
+    return SiteCalibration(len(set(speakers)), len(speakers), changes, applied)
 
 
 def uncalibrate(*, store: PathLike | None = None) -> int:
     """Erase the calibration corpus and all that it taught. Returns how many speakers it had."""
     with open_store(store_path(store), "erase") as opened:
-        opened.put("correction", None)
+        opened.put("site", None)
         return opened.remove_site()
 
 
@@ -140,14 +146,15 @@ def _add(store: Store, entry: Entry) -> int | None:
     return None if holder else store.add(entry, enrolled=False)
 
 
-def _changes(trials: SiteTrials | None, bounds: Bounds) -> tuple[Change, ...]:
-    if trials is None:
-        return ()
-    after, target = bounds.apply(cross_validated(trials)), trials.target
-    # The enrolled may be nothing like the corpus, which would make the gain look larger than it is.
-    before = min(trials.baselines.T, key=lambda ratios: measure(ratios, target).cllr)
-    kind = circumstances(trials.matches).argmax(axis=1)
-    subsets = {name: kind == number for number, name in enumerate(KINDS)}
+def _changes(fitted: SiteFit, bounds: Bounds) -> tuple[Change, ...]:
+    before, after = bounds.apply(fitted.before), bounds.apply(fitted.after)
+    matches, target = fitted.trials.matches, fitted.trials.target
+    apart, clear = matches.gap > FULL_GAP / 2, matches.kind == 0
+    subsets = {
+        "same effort": ~apart & clear,
+        "different effort": apart,
+        "bad channel": ~apart & ~clear,
+    }
     usable = {name: rows for name, rows in subsets.items() if len(set(target[rows])) == 2}
     shown = {"all": np.ones(len(target), bool)} | (usable if len(usable) > 1 else {})
     return tuple(

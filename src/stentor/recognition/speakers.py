@@ -1,13 +1,11 @@
 """Looking after the enrolled speakers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
-from stentor.backend.calibration import Correction
 from stentor.backend.voiceprint import Condition, Voiceprint
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
-from stentor.base.progress import note
 from stentor.corpus.names import clean_name
 from stentor.effort.estimate import LEVELS
 from stentor.recognition.binding import model_of, refit_site
@@ -102,11 +100,10 @@ def remove_speaker(name: str, *, store: PathLike | None = None) -> None:
         speaker = in_site[0] if in_site and only_in_site else opened.speaker_id(name)
         for each in {speaker, *opened.site_twins(speaker)}:
             opened.remove(each)
-        if opened.setting("correction"):
+        if opened.setting("site"):
             try:
                 model = model_of(opened)
-            except StentorError as error:  # erasure must not wait for a model
-                opened.put("correction", asdict(Correction()))
-                note(f"run `stentor calibrate` again; {error}")
+            except StentorError:  # erasure must not wait for a model, so the next use refits
+                opened.put("site", None)
             else:
                 refit_site(opened, model)

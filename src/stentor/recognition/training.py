@@ -98,7 +98,7 @@ def _save(
     output: PathLike,
     executor: Executor | None,
 ) -> Path:
-    """Measure how different speakers score, which gives the calibration's prior its scale."""
+    """Measure the impostor scores, which give the calibration its scale."""
     speakers = _speakers(recordings)
     chosen = np.random.default_rng(0).permutation(len(speakers))[:MAX_SPEAKERS]
     sample = [r for i in chosen for r in speakers[i][:RECORDINGS_PER_SPEAKER]]
@@ -114,5 +114,5 @@ def _save(
 
 
 def _known(encoder: GmmUbm | IVector, recording: Recording) -> Known:
-    prepared = prepare_pieces(encoder, load_speech(recording), matched=())
-    return Known.of(recording, embed_prepared(encoder, [prepared])[0][0])
+    prepared = prepare_pieces(encoder, load_speech(recording), wanted=())
+    return Known.of(recording, embed_prepared(encoder, [prepared])[0].voiceprint)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from stentor.backend.profiles import Profiles
-from stentor.backend.voiceprint import Condition, Embeddings, Known, Voiceprint
+from stentor.backend.profiles import Average, Profiles
+from stentor.backend.voiceprint import Condition, Embeddings, Known, QualityMeasures, Voiceprint
 from stentor.effort.estimate import Effort
 
 APPLICATION_ID = int.from_bytes(b"Sten")
@@ -27,7 +27,8 @@ TABLES = (
         file TEXT NOT NULL, digest BLOB NOT NULL, session TEXT, text TEXT, seconds REAL NOT NULL,
         effort TEXT NOT NULL, level REAL NOT NULL, heard REAL NOT NULL, pitch_hz REAL NOT NULL,
         stated INTEGER NOT NULL, condition INTEGER NOT NULL, notes TEXT NOT NULL,
-        embeddings BLOB NOT NULL, names TEXT NOT NULL, front_end INTEGER NOT NULL)""",
+        embeddings BLOB NOT NULL, names TEXT NOT NULL, front_end INTEGER NOT NULL,
+        self_score REAL, modulation_db REAL, treble_db REAL)""",
     "CREATE INDEX recordings_by_speaker ON recordings (speaker)",
     "CREATE INDEX recordings_by_digest ON recordings (digest)",
     "CREATE INDEX recordings_by_front_end ON recordings (front_end)",
@@ -37,7 +38,8 @@ TABLES = (
     """CREATE TABLE averages (
         id INTEGER PRIMARY KEY, speaker INTEGER NOT NULL REFERENCES speakers ON DELETE CASCADE,
         level REAL NOT NULL, seconds REAL NOT NULL, condition INTEGER NOT NULL,
-        embeddings BLOB NOT NULL, names TEXT NOT NULL)""",
+        embeddings BLOB NOT NULL, names TEXT NOT NULL, whisper INTEGER NOT NULL,
+        self_score REAL, modulation_db REAL, treble_db REAL)""",
     "CREATE INDEX averages_by_speaker ON averages (speaker)",
 )
 
@@ -53,12 +55,21 @@ MIGRATIONS = {
             WHERE (SELECT count(*) FROM recordings) > (SELECT count(*) FROM audio)""",
         "ALTER TABLE averages RENAME COLUMN views TO embeddings",
         "ALTER TABLE averages ADD names TEXT NOT NULL DEFAULT 'clean noisy narrowband'",
+        "ALTER TABLE averages ADD whisper INTEGER NOT NULL DEFAULT 0",
+        *(
+            f"ALTER TABLE {table} ADD {measure} REAL"
+            for table in ("recordings", "averages")
+            for measure in ("self_score", "modulation_db", "treble_db")
+        ),
+        "DELETE FROM settings WHERE name = 'correction'",  # the site is fitted again
     )
 }
 
+_MEASURED = "self_score, modulation_db, treble_db, names, embeddings"  # SQLite keeps NaN as NULL
 VOICEPRINT_COLUMNS = (
-    "seconds, effort, level, heard, pitch_hz, stated, condition, notes, names, embeddings"
+    f"seconds, effort, level, heard, pitch_hz, stated, condition, notes, {_MEASURED}"
 )
+AVERAGE_COLUMNS = f"level, seconds, condition, whisper, {_MEASURED}"
 
 _STORED = np.dtype("<f4")
 
@@ -80,14 +91,23 @@ def voiceprint_cells(voiceprint: Voiceprint) -> tuple[object, ...]:
     return (
         *(voiceprint.seconds, effort.label, effort.level, effort.heard, effort.pitch_hz),
         *(effort.stated, int(voiceprint.condition), " ".join(voiceprint.notes)),
+        *voiceprint.quality,
         *pack(voiceprint.embeddings),
     )
 
 
+def average_cells(average: Average) -> tuple[object, ...]:
+    """The values of `AVERAGE_COLUMNS`."""
+    facts = average.level, average.seconds, int(average.condition), average.whisper
+    return (*facts, *average.quality, *pack(average.embeddings))
+
+
 def voiceprint_from(cells: Sequence[Any]) -> Voiceprint:
-    seconds, label, level, heard, pitch_hz, stated, condition, notes, *packed = cells
+    seconds, label, level, heard, pitch_hz, stated, condition, notes, *measures, names, rows = cells
     effort = Effort(label, level, heard, pitch_hz, bool(stated))
-    return Voiceprint(unpack(*packed), Condition(condition), seconds, effort, tuple(notes.split()))
+    quality = QualityMeasures() if measures[0] is None else QualityMeasures(*measures)
+    embeddings, noted = unpack(names, rows), tuple(notes.split())
+    return Voiceprint(embeddings, Condition(condition), seconds, effort, quality, noted)
 
 
 def known_from(row: Sequence[Any]) -> Known:
@@ -96,17 +116,17 @@ def known_from(row: Sequence[Any]) -> Known:
 
 
 def profiles_from(rows: Iterable[Sequence[Any]]) -> tuple[list[str], Profiles]:
-    """Read rows of speaker, level, seconds, condition, names and embeddings, speaker by speaker.
+    """Read rows of a speaker's name and then `AVERAGE_COLUMNS`, with each speaker's together.
 
     Rows with the same names are unpacked together, since there may be a hundred thousand.
     """
     speakers: list[str] = []
     numbers = []
     groups: dict[str, tuple[list[int], bytearray]] = {}
-    for index, (speaker, level, seconds, condition, names, packed) in enumerate(rows):
+    for index, (speaker, *facts, names, packed) in enumerate(rows):
         if not speakers or speakers[-1] != speaker:
             speakers.append(speaker)
-        numbers.append((len(speakers) - 1, level, seconds, condition))
+        numbers.append((len(speakers) - 1, *facts))
         members, joined = groups.get(names) or groups.setdefault(names, ([], bytearray()))
         members.append(index)
         joined += packed
@@ -119,11 +139,7 @@ def profiles_from(rows: Iterable[Sequence[Any]]) -> tuple[list[str], Profiles]:
             else:
                 absent = np.zeros((len(numbers), block.shape[2]), _STORED)
                 embeddings.setdefault(name, absent)[members] = vectors
-    owner, level, seconds, condition = np.array(numbers).T
-    return speakers, Profiles(
-        owner.astype(int),
-        embeddings,
-        level.astype(np.float32),
-        seconds.astype(np.float32),
-        condition.astype(int),
-    )
+    table = np.array(numbers, np.float32)
+    owner, level, seconds, condition, whisper = table.T[:5].copy()
+    facts = [level, seconds, condition.astype(int), whisper.astype(bool), table[:, 5:]]
+    return speakers, Profiles(owner.astype(int), embeddings, *facts)

@@ -126,8 +126,8 @@ class Store:
         own = self.recordings(speaker)
         self._run("DELETE FROM averages WHERE speaker = ?", [speaker])
         for row in averages([known.voiceprint for _, known in own]):
-            cells = [speaker, row.level, row.seconds, row.condition, *schema.pack(row.embeddings)]
-            self._insert("averages", "speaker, level, seconds, condition, names, embeddings", cells)
+            cells = [speaker, *schema.average_cells(row)]
+            self._insert("averages", f"speaker, {schema.AVERAGE_COLUMNS}", cells)
         return own
 
     def replace_voiceprint(self, recording: int, voiceprint: Voiceprint) -> int:
@@ -147,6 +147,9 @@ class Store:
 
     def remove_site(self) -> int:
         return self._run("DELETE FROM speakers WHERE NOT enrolled").rowcount
+
+    def has_site(self) -> bool:
+        return bool(self._run("SELECT 1 FROM speakers WHERE enrolled = 0 LIMIT 1").fetchone())
 
     def site_twins(self, speaker: int) -> list[int]:
         """The calibration corpus's speakers who have this speaker's name or one of their sounds."""
@@ -184,9 +187,9 @@ class Store:
 
     def profiles(self, names: Sequence[str] | None = None) -> tuple[list[str], Profiles]:
         """The enrolled speakers' names and averages: everyone's, or those of `names`."""
-        query = """SELECT name, level, seconds, condition, names, embeddings
+        query = f"""SELECT name, {schema.AVERAGE_COLUMNS}
             FROM averages CROSS JOIN speakers ON speakers.id = speaker
-            WHERE {} ORDER BY averages.id"""
+            WHERE {{}} ORDER BY averages.id"""
         if names is not None:
             one = query.format("speaker = ?")
             ids = [self.speaker_id(name) for name in names]

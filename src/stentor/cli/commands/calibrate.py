@@ -62,6 +62,12 @@ def calibrate(
         )
     if form is o.Format.table:
         print(f"Calibrated on {count(done.recordings, 'recording')} of {done.speakers} speakers.")
+        if done.applied:
+            print(
+                f"It applies to these trials, known against questioned: {'; '.join(done.applied)}."
+            )
+        else:
+            print("It did no better on held-out speakers, so the answers stay as they were.")
     print_results(done.changes, form, table_row=_table_row, csv_rows=_csv_rows, caption=CAPTION)
 
 
