@@ -5,7 +5,7 @@ import onnx
 from hypothesis import strategies as st
 from onnx import helper, numpy_helper
 
-from stentor.backend.voiceprint import Condition, Known, Voiceprint
+from stentor.backend.voiceprint import FAST, SLOW, Condition, Known, QualityMeasures, Voiceprint
 from stentor.base.arrays import unit
 from stentor.effort.estimate import Effort
 from stentor.encoders.protocol import Encoder
@@ -25,26 +25,42 @@ MODEL = Model("planted", "", NAMED["campplus"], Cosine())
 
 
 class World:
-    """`noise` is how much a recording differs from its speaker, whose own size is 1."""
+    """`noise` is how much a recording differs from its speaker, whose own size is 1.
+
+    A `channel` is a vector that is added to all that comes over it, copies included.
+    """
 
     def __init__(self, seed, noise=0.6):
         self.random, self.noise = np.random.default_rng(seed), noise
-        self.centre, self.shift = 0.6 * self.direction(), 1.0 * self.direction()
+        self.centre, self.shift = 0.5 * self.direction(), 1.0 * self.direction()
         self.voices = {}
 
     def direction(self):
         return unit(self.random.normal(size=SIZE))
 
-    def say(self, name, level=0.0, seconds=3.0):
-        calm, loud = self.voices.setdefault(name, (self.direction(), self.direction()))
-        vector = self.centre + calm + level * (self.shift + 0.8 * loud)
-        vector = unit(vector + self.noise * self.direction()).astype(np.float32)
-        effort = Effort.detected(level, 120.0)
-        return Voiceprint({c.key: vector for c in Condition}, Condition.CLEAN, seconds, effort)
+    def say(self, name, level=0.0, seconds=3.0, channel=0, narrow=False, notes=()):
+        calm, loud, slow, fast = self.voices.setdefault(name, [self.direction() for _ in range(4)])
+        common, voice = self.centre + level * self.shift + channel, calm + 0.8 * level * loud
 
-    def people(self, names, levels=(0, 0, 0, 0), **labels):
+        def heard(own):
+            return unit(common + own + self.noise * self.direction()).astype(np.float32)
+
+        vector = heard(voice)
+        embeddings = {c.key: vector for c in Condition}
+        embeddings |= {
+            SLOW: heard(0.45 * voice + 0.9 * slow),
+            FAST: heard(0.45 * voice + 0.9 * fast),
+        }
+        quality = QualityMeasures(float(vector @ embeddings[FAST]), 10.0, 0.0 if narrow else 8.0)
+        condition = Condition.NARROWBAND if narrow else Condition.CLEAN
+        return Voiceprint(
+            embeddings, condition, seconds, Effort.detected(level, 120.0), quality, notes
+        )
+
+    def people(self, names, levels=(0, 0, 0, 0), session=None, **how):
         return [
-            [Known(self.say(n, level), str(n), "m", **labels) for level in levels] for n in names
+            [Known(self.say(n, level, **how), str(n), "m", session) for level in levels]
+            for n in names
         ]
 
 

@@ -25,6 +25,7 @@ from stentor.encoders.registry import Model
 CLEAN_MODULATION_DB, CLEAN_TREBLE_DB = 10.0, 6.0  # studio speech has this much or more
 CLEAN_CROSS_SCORE = 0.1  # a pseudo-impostor's score where the sides share nothing but speech
 STANDARD_SPREAD = 0.1  # a trained model's impostor scores are scaled to this
+UNMEASURED_SHARE = 0.75
 WHISPER_FLOOR = 0.2  # no trial with a whisper gives a lower ratio
 
 Terms = Mapping[str, Floats]
@@ -170,14 +171,17 @@ class Calibration:
         """Natural-log ratios, before a site's correction and the bounds.
 
         Where the known side's quality was never measured, it may be clean or as the questioned
-        one is. The ratio is then the nearer to 1 of those two, and 1 where they disagree.
+        one is. The log ratio is then a share of the weaker of those two, and 0 where they disagree.
         """
         scores = self.standardised(matches.score)
         found = [
             self.log_ratios_of(scores, self.expect(self.terms(each)))
             for each in self._possible(matches)
         ]
-        return found[0] if len(found) == 1 else np.median([*found, 0 * scores], axis=0)
+        if len(found) == 1:
+            return found[0]
+        share = np.where(np.isnan(matches.known[:, 0]), UNMEASURED_SHARE, 1)
+        return share * np.median([*found, 0 * scores], axis=0)
 
     def losses(self, matches: Matches) -> dict[str, Floats]:
         """What each of `CAUSES` takes from the log of the separation over the spread."""

@@ -1,0 +1,192 @@
+"""Fit the calibration on a model's card, and test it with a corpus and a channel family left out.
+
+    python tools/fit_calibration.py DATA campplus --cache FOLDER --left-out constants.json
+
+It prints the card's new ``[calibration]`` tables, and then the left-out figures. The terms to
+weigh are those that the card has now. docs/calibration.md describes the method.
+"""
+
+import argparse
+import json
+from dataclasses import asdict, astuple, replace
+from pathlib import Path
+
+import numpy as np
+from calibration_data import CHANNELS, CORPORA, extract, groups_of
+from scipy.optimize import minimize
+
+from stentor.backend.calibration import Calibration, Expectation, Matches
+from stentor.backend.site import empirical_bounds
+from stentor.base.arrays import sigmoid
+from stentor.encoders.registry import load_model
+from stentor.stats.metrics import measure
+
+TABLES = ("impostor_mean", "log_separation", "log_spread")
+PRIOR_LOG_ODDS = (-2.0, 0.0, 2.0)  # the loss is the mean cross-entropy at these
+LIKELIHOOD_WEIGHT = 0.1  # keeps the expected scores near the real ones
+# Each group pays for naming more strangers, or ruling out more speakers, than these shares.
+ERROR_LIMITS, ERROR_PENALTY = (0.015, 0.025), 3.0
+CLEAN_WEIGHT = 8  # of a group of clean trials, which most users have
+MOST_TRIALS = 60, 40  # of a group's impostor and target trials
+
+
+class Trials:
+    """An even sample of groups' trials, with the weights that make each group count once."""
+
+    def __init__(self, calibration, groups):
+        random, rows, weights = np.random.default_rng(0), [], []
+        for group in groups:
+            weight = CLEAN_WEIGHT if group.families == ("clean", "clean") else 1
+            for target, most in enumerate(MOST_TRIALS):
+                drawn = random.permutation(np.flatnonzero(group.target == target))[: most * weight]
+                rows.append((group, drawn))
+                weights.append(weight)
+        matches = Matches.join(group.matches[drawn] for group, drawn in rows)
+        sizes = [len(drawn) for _, drawn in rows]
+        self.cell = np.repeat(np.arange(len(rows)), sizes)  # a group's impostors, or its targets
+        self.target = self.cell % 2 == 1
+        self.cell_weight = np.array(weights) / sum(weights)
+        self.weight = (self.cell_weight / sizes).astype(np.float32)[self.cell]
+        self.terms, self.scores = (
+            calibration.terms(matches),
+            calibration.standardised(matches.score),
+        )
+        # The ratios at which a stranger is named, and about at which a speaker is ruled out.
+        among = np.concatenate([group.candidates[drawn] for group, drawn in rows])
+        self.limit = np.log(np.where(self.target, among**0.75 / 9, among * 9)).astype(np.float32)
+
+    def cost(self, calibration, expected):
+        """The objective, and each trial's share of its change for a small change of `expected`."""
+        ratios = calibration.log_ratios_of(self.scores, expected)
+        wrong = np.where(self.target, np.float32(-1), np.float32(1))
+        entropy = sum(
+            sigmoid(-wrong * odds) * np.logaddexp(0, wrong * (ratios + odds))
+            for odds in PRIOR_LOG_ODDS
+        ) * (2 / len(PRIOR_LOG_ODDS))
+        residual = (
+            self.scores - expected.impostor - self.target * expected.separation
+        ) / expected.spread
+        likelihood = residual**2 / 2 + np.log(expected.spread)
+        return entropy + LIKELIHOOD_WEIGHT * likelihood, sigmoid(3 * wrong * (ratios - self.limit))
+
+
+def fit(start, groups):
+    """Minimise the cross-entropy, with penalties for unlikely scores and for wrong decisions."""
+    trials = Trials(start, groups)
+    names = [list(getattr(start, table)) for table in TABLES]
+    terms = [np.array([trials.terms[name] for name in each], np.float32) for each in names]
+    terms += [np.ones((1, len(trials.scores)), np.float32)] * 2
+    cuts = np.cumsum([len(each) for each in terms])[:-1]
+    limits = np.resize(ERROR_LIMITS, len(trials.cell_weight))
+
+    def losses(mean, log_separation, log_spread, likeness, floor_decay):
+        separation = np.exp(log_separation)
+        expected = Expectation(mean + likeness * separation, separation, np.exp(log_spread))
+        return trials.cost(replace(start, floor_decay=floor_decay.clip(0.05)), expected)
+
+    def objective(values):
+        sums = [
+            w.astype(np.float32) @ t for w, t in zip(np.split(values, cuts), terms, strict=True)
+        ]
+        loss, error = losses(*sums)
+        rate = np.bincount(trials.cell, trials.weight * error) / trials.cell_weight
+        excess = np.maximum(rate - limits, 0)
+        smooth = np.hypot(excess, 0.01)
+        price = (ERROR_PENALTY * excess / smooth).astype(np.float32)[trials.cell]
+        gradient, step = [], np.float32(1e-3)
+        for i, each in enumerate(terms):  # each trial's cost depends on its own five sums alone
+            up, down = (losses(*sums[:i], sums[i] + h, *sums[i + 1 :]) for h in (step, -step))
+            gradient.append(each @ (trials.weight * (up[0] - down[0] + price * (up[1] - down[1]))))
+        total = trials.weight.astype(float) @ loss + ERROR_PENALTY * trials.cell_weight @ smooth
+        return total, np.concatenate(gradient).astype(float) / (2 * step)
+
+    first = [weight for table in TABLES for weight in getattr(start, table).values()]
+    first += [start.likeness, start.floor_decay]
+    found = minimize(objective, first, jac=True, method="BFGS", options={"gtol": 1e-3}).x.round(3)
+    *weights, likeness, decay = (part.tolist() for part in np.split(found, cuts))
+    tables = {
+        t: dict(zip(n, w, strict=True)) for t, n, w in zip(TABLES, names, weights, strict=True)
+    }
+    return replace(start, **tables, likeness=likeness[0], floor_decay=decay[0])
+
+
+def with_clean_self_score(calibration, groups):
+    calm = [g for g in groups if (g.families, g.effort) == (("clean", "clean"), "normal")]
+    medians = [np.median(calibration.standardised(g.matches.questioned[:, 0])) for g in calm]
+    return replace(calibration, clean_self_score=round(float(np.median(medians)), 3))
+
+
+def with_bounds(calibration, groups):
+    """ELUB of the ratios that each corpus gets from a fit without it."""
+    ratios, sides = [], []
+    for corpus in {group.corpus for group in groups}:
+        apart = fit(calibration, [group for group in groups if group.corpus != corpus])
+        for group in (group for group in groups if group.corpus == corpus):
+            ratios.append(apart.log_ratios(group.matches))
+            sides.append([group.known, group.questioned])
+    sides = np.hstack(sides)
+    known, questioned = np.unique(sides, return_inverse=True)[1].reshape(sides.shape)
+    found = empirical_bounds(np.concatenate(ratios), known, questioned)
+    return replace(calibration, bounds=type(found)(*(float(f"{x:.2g}") for x in astuple(found))))
+
+
+def left_out(calibration, groups):
+    """Yield a corpus, a family of channels, and the constants that were fitted without either."""
+    for corpus, family in sorted({(group.corpus, group.families[1]) for group in groups}):
+        unseen = {family} - {"clean"}
+        rest = [g for g in groups if g.corpus != corpus and not unseen & set(g.families)]
+        yield corpus, family, fit(calibration, rest)
+
+
+def as_card(calibration):
+    facts = asdict(calibration) | {"bounds": list(astuple(calibration.bounds))}
+    return {name: value for name, value in facts.items() if name not in ("cosine", "scale")}
+
+
+def as_toml(calibration):
+    facts = as_card(calibration)
+    tables = {"calibration": {name: v for name, v in facts.items() if name not in TABLES}}
+    tables |= {f"calibration.{table}": facts[table] for table in TABLES}
+    return "\n".join(
+        f"[{title}]\n" + "".join(f"{name} = {value}\n" for name, value in table.items())
+        for title, table in tables.items()
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder with speech/ and sounds/")
+    parser.add_argument("model")
+    parser.add_argument("--cache", type=Path, required=True, help="a folder for the voiceprints")
+    parser.add_argument(
+        "--without", action="append", default=[], help="a corpus that it trained on"
+    )
+    parser.add_argument("--left-out", type=Path, help="test too, and write those constants here")
+    given = parser.parse_args()
+    model, groups = load_model(given.model), []
+    given.cache.mkdir(exist_ok=True)
+    for corpus in (corpus for corpus in CORPORA if corpus not in given.without):
+        numbers = range(-1, len(CHANNELS) if CORPORA[corpus][0] else 0)
+        heard = {n: extract([model], given.data, corpus, n, given.cache)[0] for n in numbers}
+        groups += groups_of(model, corpus, heard)
+    fitted = with_bounds(fit(with_clean_self_score(Calibration.of(model), groups), groups), groups)
+    print(as_toml(fitted))
+    if given.left_out:
+        constants = {}
+        for corpus, family, apart in left_out(fitted, groups):
+            constants[f"{corpus} {family}"] = as_card(apart)
+            own = [g for g in groups if (g.corpus, g.families[1]) == (corpus, family)]
+            costs = [
+                np.mean(
+                    [measure(c.bounds.apply(c.log_ratios(g.matches)), g.target).cllr for g in own]
+                )
+                for c in (fitted, apart)
+            ]
+            print(
+                f"{corpus:10}{family:12}Cllr {costs[0]:.2f}; left out, {costs[1]:.2f}", flush=True
+            )
+        given.left_out.write_text(json.dumps(constants))
+
+
+if __name__ == "__main__":
+    main()
