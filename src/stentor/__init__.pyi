@@ -29,6 +29,7 @@ from .evaluation.report import write_evaluation_report as write_evaluation_repor
 from .evaluation.trial_scoring import TrialScores as TrialScores
 from .evaluation.trial_scoring import score as score
 from .evaluation.trials import read_trials as read_trials
+from .forensics.case import Case as Case
 from .forensics.comparison import Comparison as Comparison
 from .forensics.comparison import Finding as Finding
 from .forensics.comparison import compare as compare

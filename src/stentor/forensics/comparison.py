@@ -17,6 +17,7 @@ from stentor.corpus.lists import parse_sex
 from stentor.corpus.reader import AudioInput, gather, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.encoders.registry import Model, ModelLike, load_model
+from stentor.forensics.case import Case, read_case
 from stentor.forensics.exhibits import Exhibit, examine
 from stentor.forensics.validation import Validation, validate
 from stentor.recognition.extraction import Extractor, with_effort
@@ -52,6 +53,7 @@ class Comparison:
     sex: str | None
     one_talker: bool
     doubt: str | None  # that the known recordings are all one person's
+    case: Case
 
     @property
     def questioned(self) -> list[Exhibit]:
@@ -73,6 +75,7 @@ def compare(
     known: AudioInput,
     questioned: AudioInput,
     *,
+    case: Case | PathLike | None = None,
     population: PathLike | None = None,
     sex: str | None = None,
     model: ModelLike | None = None,
@@ -89,8 +92,9 @@ def compare(
     and validated on it; without it, the ratio rests on the model's prior. Only its speakers of the
     known speaker's `sex` count, which is judged from pitch unless given. `channel` and the
     like apply to both sides. To choose for one recording, or by times, pass a `Recording` or see
-    `select_label`.
+    `select_label`. `case` holds the details for the report.
     """
+    case = case if isinstance(case, Case) else read_case(case) if case else Case()
     sex = parse_sex(sex) if sex else None
     sides = [
         with_effort(
@@ -116,7 +120,9 @@ def compare(
     )
     doubt = doubt_one_person(extractor.model, [(e.recording.name, e.voiceprint) for e in exhibits])
     source = str(population) if population else None
-    return Comparison(exhibits, findings, unused, extractor.model, source, sex, one_talker, doubt)
+    return Comparison(
+        exhibits, findings, unused, extractor.model, source, sex, one_talker, doubt, case
+    )
 
 
 def _distinct(exhibits: Sequence[Exhibit]) -> tuple[Exhibit, ...]:
