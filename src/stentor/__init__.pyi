@@ -10,6 +10,7 @@ from .corpus.recording import Samples as Samples
 from .corpus.selection import select_label as select_label
 from .diarization.annotations import write_rttm as write_rttm
 from .diarization.annotations import write_textgrid as write_textgrid
+from .diarization.scan import Overlap as Overlap
 from .diarization.scan import Scan as Scan
 from .diarization.scan import Segment as Segment
 from .diarization.scan import scan as scan

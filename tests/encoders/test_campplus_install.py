@@ -107,6 +107,7 @@ def test_what_is_missing_is_named(tmp_path):
     assert [(m.name, m.installed) for m in list_models()] == [
         ("campplus", False),
         ("builtin", True),
+        ("segmentation", False),
     ]
     with pytest.raises(StentorError, match="stentor models install campplus"):
         load_model("campplus")

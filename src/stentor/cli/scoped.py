@@ -1,16 +1,35 @@
-"""The words of ``compare``, in which an option belongs to the recording before it."""
+"""Options that belong to the recording before them, such as its times."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
+from typer import Option
 from typer.core import TyperCommand
+
+from stentor.base.errors import StentorError
+from stentor.cli.options import recordings_from
+
+if TYPE_CHECKING:
+    from stentor.corpus.recording import Recording
 
 SCOPED = (
     *("--track", "--channel", "--raw-rate", "--raw-encoding"),
     *("--time", "--labels", "--label", "--effort"),
 )
 QUESTIONED = "--questioned"
+NOT_FOR_LISTS = "--time and --labels are for recordings that the command names, and not for a list"
+
+TimeOption = Annotated[
+    list[str] | None, Option(metavar="RANGES", help="* Such as 10-25.5,1:10-1:30.")
+]
+LabelsOption = Annotated[
+    list[str] | None, Option(metavar="FILE", help="* A TextGrid or RTTM file.")
+]
+LabelOption = Annotated[
+    list[str] | None, Option(metavar="TEXT", help="* The label to take from it.")
+]
 
 
 @dataclass
@@ -20,6 +39,30 @@ class Named:
     path: str
     questioned: bool
     options: dict[str, str] = field(default_factory=dict)
+
+    def part_of(self, recording: "Recording") -> "Recording":
+        """Keep what ``--time``, or ``--labels`` with ``--label``, selects."""
+        from stentor.corpus.selection import parse_times, select_label
+
+        options = self.options
+        if ("labels" in options) != ("label" in options) or {"labels", "time"} <= options.keys():
+            raise StentorError(f"{self.path}: give --labels with --label, or else --time")
+        if "time" in options:
+            return replace(recording, spans=parse_times(options["time"]))
+        if "labels" in options:
+            return select_label(recording, options["labels"], options["label"])
+        return recording
+
+
+def parts_from(
+    named: Sequence[Named], listed: Path | None, selecting: bool, *reading: Any
+) -> list["Recording"]:
+    """As `recordings_from`, where the command may be `selecting` by times or labels."""
+    if selecting and listed:
+        raise StentorError(NOT_FOR_LISTS)
+    if not (selecting and named):
+        return recordings_from([each.path for each in named], listed, *reading)
+    return [each.part_of(r) for each in named for r in recordings_from([each.path], None, *reading)]
 
 
 class ScopedCommand(TyperCommand):

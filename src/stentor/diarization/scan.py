@@ -32,7 +32,8 @@ class Segment:
     """One turn. Only a ``match`` sets `speaker`.
 
     `voice` is that name, or ``voice-1`` and so on for the unnamed. `log10_lr` is for `candidate`,
-    the likeliest enrolled speaker, and both are None where nobody is enrolled.
+    the likeliest enrolled speaker, and both are None where nobody is enrolled. `overlap` holds
+    the other voices that speak at some time in the turn.
     """
 
     file: str
@@ -45,6 +46,16 @@ class Segment:
     level: float
     candidate: str | None
     log10_lr: float | None
+    overlap: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """A voice that speaks during somebody else's turn."""
+
+    start: float
+    end: float
+    voice: str
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,7 @@ class Scan:
     seconds: float
     model: str
     segments: tuple[Segment, ...]
+    overlaps: tuple[Overlap, ...] = ()
 
 
 def scan(

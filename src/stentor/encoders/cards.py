@@ -17,10 +17,11 @@ class Card:
 
     A named model is either a `file` in the wheel or a `download`, and a new store takes the
     installed one of the lowest `rank`. `caveat` is what a forensic report must say of it.
+    A model with no `calibration` makes no voiceprints.
     """
 
     kind: str
-    calibration: Mapping[str, Any]
+    calibration: Mapping[str, Any] = field(default_factory=dict)
     name: str = ""
     rank: int = 0
     summary: str = ""

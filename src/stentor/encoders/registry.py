@@ -16,7 +16,8 @@ from stentor.base.progress import note
 from stentor.encoders.cards import Card, cards
 from stentor.encoders.protocol import Encoder
 
-NAMED = {card.name: card for card in cards().values() if card.name}  # the best first
+NAMED = {card.name: card for card in cards().values() if card.name}  # the best encoder first
+ENCODERS = [name for name, card in NAMED.items() if card.calibration]
 SHIPPED_MODEL = next(name for name, card in NAMED.items() if card.file)
 
 
@@ -55,17 +56,21 @@ def load_model(model: ModelLike | None = None, *, device: str = "cpu") -> Model:
     """
     if isinstance(model, Model):
         return model
-    name, best = _default() if model is None else os.fspath(model), next(iter(NAMED))
+    name, best = _default() if model is None else os.fspath(model), ENCODERS[0]
     if model is None and name != best:
         note(f"using the {name} model; `stentor models install {best}` gives a far better one")
     card = NAMED.get(name)
+    if card and name not in ENCODERS:
+        raise StentorError(f"{name} makes no voiceprints; once installed, it is used unasked")
     if card and card.download:
         if not card.path.is_file():
             raise StentorError(f"{name} is not installed; run `stentor models install {name}`")
         return Model(name, card.download.sha256, card, _builder(card).load(card, device))
     path = card.path if card else Path(name).absolute()
     if not path.is_file():
-        raise StentorError(f"there is no model {name}; choose {', '.join(NAMED)} or a model file")
+        raise StentorError(
+            f"there is no model {name}; choose {', '.join(ENCODERS)} or a model file"
+        )
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     if path.suffix.lower() == ".onnx":
@@ -117,7 +122,9 @@ def install_model(name: str, *, source: PathLike | None = None) -> Path:
         if source is not None:
             raise
         content = card.download.fetch()
-    files = {card.download.file: content} | _builder(card).build(content)
+    files = {card.download.file: content}
+    if name in ENCODERS:
+        files |= _builder(card).build(content)
     try:
         card.folder.mkdir(parents=True, exist_ok=True)
         for outdated in card.folder.glob("graph-*.onnx"):
@@ -132,7 +139,7 @@ def install_model(name: str, *, source: PathLike | None = None) -> Path:
 
 
 def _default() -> str:
-    return next(name for name, card in NAMED.items() if card.path.is_file())
+    return next(name for name in ENCODERS if NAMED[name].path.is_file())
 
 
 def _builder(card: Card) -> ModuleType:

@@ -12,7 +12,7 @@ from stentor.cli import options as o
 from stentor.cli.answers import legend
 from stentor.cli.groups import app
 from stentor.cli.output import print_results
-from stentor.cli.scoped import Named, ScopedCommand
+from stentor.cli.scoped import LabelOption, LabelsOption, Named, ScopedCommand, TimeOption
 from stentor.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -41,9 +41,9 @@ def compare(
     raw_encoding: Annotated[
         Many, Option(metavar="E", help="* Its encoding, such as mulaw.")
     ] = None,
-    time: Annotated[Many, Option(metavar="RANGES", help="* Such as 10-25.5,1:10-1:30.")] = None,
-    labels: Annotated[Many, Option(metavar="FILE", help="* A TextGrid or RTTM file.")] = None,
-    label: Annotated[Many, Option(metavar="TEXT", help="* The label to take from it.")] = None,
+    time: TimeOption = None,
+    labels: LabelsOption = None,
+    label: LabelOption = None,
     effort: Annotated[
         Many, Option(metavar="E", help="* The effort, if not to be detected.")
     ] = None,
@@ -104,22 +104,15 @@ def _chosen(named: Named) -> Iterator["Recording"]:
     from dataclasses import replace
 
     from stentor.corpus.reader import gather
-    from stentor.corpus.selection import parse_times
 
     options = named.options
-    if ("labels" in options) != ("label" in options) or {"labels", "time"} <= options.keys():
-        raise StentorError(f"{named.path}: give --labels with --label, or else --time")
     numbers = {}
     for name in sorted(options.keys() & {"channel", "track", "raw-rate"}):
         if not (options[name].isdecimal() and len(options[name]) < 10):
             raise StentorError(f"the {name} is {options[name]!r}; give a number from 1")
         numbers[name.replace("-", "_")] = int(options[name])
-    spans = parse_times(options["time"]) if "time" in options else ()
     for found in gather(named.path, raw_encoding=options.get("raw-encoding"), **numbers):
-        recording = replace(found, spans=spans, effort=options.get("effort"))
-        if "labels" in options:
-            recording = stentor.select_label(recording, options["labels"], options["label"])
-        yield recording
+        yield named.part_of(replace(found, effort=options.get("effort")))
 
 
 def _lines(said: "Statement") -> Iterator[str]:

@@ -2,16 +2,18 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 import stentor
 from stentor.cli import options as o
 from stentor.cli.answers import print_identifications
 from stentor.cli.groups import app
+from stentor.cli.scoped import LabelOption, LabelsOption, ScopedCommand, TimeOption, parts_from
 
 
-@app.command()
+@app.command(cls=ScopedCommand)
 def identify(
+    context: Context,
     audio: o.AudioArgument = None,
     listed: o.FromOption = None,
     store: o.StoreOption = None,
@@ -27,6 +29,9 @@ def identify(
     track: o.TrackOption = None,
     raw_rate: o.RawRateOption = None,
     raw_encoding: o.RawEncodingOption = None,
+    time: TimeOption = None,
+    labels: LabelsOption = None,
+    label: LabelOption = None,
     one_talker: o.OneTalkerOption = False,
     model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
@@ -35,10 +40,14 @@ def identify(
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
-    """Say which of the known people is speaking, if any."""
+    """Say which of the known people is speaking, if any.
+
+    An option marked * applies to the recording just before it, or to all if it comes first.
+    """
     from stentor.corpus.reader import with_raw_format
 
-    recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
+    reading, selecting = (channel, track, raw_rate, raw_encoding), bool(time or labels or label)
+    recordings = parts_from(context.meta["named"], listed, selecting, *reading)
     with o.executor_from(workers, scheduler) as executor:
         recognizer = stentor.Recognizer(
             store,

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import stentor
+from stentor.base.errors import StentorError
 from stentor.base.wording import count
 from stentor.cli import options as o
 from stentor.cli.groups import app, models
@@ -32,15 +33,22 @@ def list_models(form: o.FormatOption = o.Format.table) -> None:
 
 @models.command()
 def install(
-    name: Annotated[str, Argument(metavar="NAME", help="A name from `stentor models list`.")],
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", help="Names from `stentor models list`.")
+    ],
     source: Annotated[
         Path | None, Option("--from", metavar="FILE", help="Take this file, and do not download.")
     ] = None,
 ) -> None:
-    """Download a model, check it, and make it ready."""
-    folder = stentor.install_model(name, source=source)
-    print(f"Installed {name} in {folder}.")
-    print(f"New stores use it, and `stentor migrate --model {name}` converts an old one.")
+    """Download models, check them, and make them ready."""
+    from stentor.encoders.registry import ENCODERS
+
+    if source and len(names) > 1:
+        raise StentorError("--from is one model's file; install each by itself")
+    for name in names:
+        print(f"Installed {name} in {stentor.install_model(name, source=source)}.")
+        if name in ENCODERS:
+            print(f"New stores use it, and `stentor migrate --model {name}` converts an old one.")
 
 
 @app.command()
