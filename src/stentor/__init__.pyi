@@ -65,9 +65,16 @@ from .recognition.identification import Recognizer as Recognizer
 from .recognition.identification import identify as identify
 from .recognition.identification import verify as verify
 from .recognition.migration import migrate as migrate
+from .recognition.recordings import EnrolledRecording as EnrolledRecording
+from .recognition.recordings import list_recordings as list_recordings
+from .recognition.recordings import move_recording as move_recording
+from .recognition.recordings import recording_audio as recording_audio
+from .recognition.recordings import remove_recording as remove_recording
 from .recognition.site_calibration import calibrate as calibrate
 from .recognition.site_calibration import uncalibrate as uncalibrate
+from .recognition.speakers import Speaker as Speaker
 from .recognition.speakers import list_speakers as list_speakers
+from .recognition.speakers import merge_speakers as merge_speakers
 from .recognition.speakers import remove_speaker as remove_speaker
 from .recognition.speakers import rename_speaker as rename_speaker
 from .recognition.speakers import show_speaker as show_speaker

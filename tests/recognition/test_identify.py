@@ -3,6 +3,7 @@ import io
 import os
 import shutil
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -185,7 +186,7 @@ def test_embed_writes_each_usable_recording(cli, tmp_path):
 
 def test_show_says_what_would_help(cli, store):
     assert "john shouting" in cli("speakers", "show", "john", "--store", store).out
-    stentor.enroll("john", QUESTIONED / "john-smoke.opus", effort="shouted", store=store)
+    stentor.enroll("john", replace(spoken("john", "smoke", "shouted"), session="2"), store=store)
     assert stentor.show_speaker("john", store=store).advice == ()
     (john, _) = cli("speakers", "list", "--store", store, "--format", "jsonl").lines
     assert (john["recordings"], john["efforts"]) == (4, ["normal", "shouted"])

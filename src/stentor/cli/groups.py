@@ -28,12 +28,14 @@ def _group(summary: str) -> Typer:
 
 
 app = _group("Speaker recognition that holds when people shout or speak over noise.")
-speakers = _group("List, show, rename and remove enrolled speakers.")
+speakers = _group("List, show, rename, merge and remove enrolled speakers.")
+recordings = _group("List, move and erase single enrolled recordings.")
 models = _group("List and install models.")
 train = _group("Fit a model to your own recordings.")
 reproduce = _group("Run a paper's experiments on your own corpus.")
 
 app.add_typer(speakers, name="speakers")
+app.add_typer(recordings, name="recordings")
 app.add_typer(models, name="models")
 app.add_typer(train, name="train")
 app.add_typer(reproduce, name="reproduce")

@@ -64,6 +64,17 @@ def site_is_outdated(store: Store) -> bool:
     return store.has_site() and (store.setting("site") or {}).get("front_end") != FRONT_END
 
 
+def relearn(store: Store) -> None:
+    """After an erasure or a correction, fit again what the store keeps of its speakers."""
+    if store.setting("site"):
+        try:
+            model = model_of(store)
+        except StentorError:  # erasure must not wait for a model, so the next use refits
+            store.put("site", None)
+        else:
+            refit_site(store, model)
+
+
 def refit_site(store: Store, model: Model) -> SiteFit | None:
     """Fit the site's corrections to the speakers now in the store."""
     speakers = store.sample(MAX_SPEAKERS, enrolled=False)

@@ -1,13 +1,19 @@
 """Enrolling people."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
+from stentor.backend.decision import Rule
+from stentor.backend.voiceprint import pooled
 from stentor.base.errors import Refusal
 from stentor.base.files import PathLike
 from stentor.base.progress import note
@@ -18,6 +24,7 @@ from stentor.corpus.recording import Recording
 from stentor.encoders.registry import Model, ModelLike
 from stentor.recognition.binding import claim
 from stentor.recognition.extraction import Extractor, with_effort
+from stentor.recognition.gallery import ALIKE, open_gallery
 from stentor.recognition.migration import model_for
 from stentor.recognition.talkers import doubt_one_person
 from stentor.store.connection import check_location, is_created, store_path
@@ -30,7 +37,11 @@ Outcome = tuple[Recording, Entry | Refusal | None]
 
 @dataclass(frozen=True)
 class Enrolment:
-    """A recording that is now in the store. `added` is false if it was there already."""
+    """A recording that is now in the store. `added` is false if it was there already.
+
+    One that was added has its `id`. `sounds_like` is another enrolled speaker whom the voice
+    matches: if they are one person, `merge_speakers` or `move_recording` mends it.
+    """
 
     file: str
     speaker: str
@@ -38,6 +49,8 @@ class Enrolment:
     effort: str | None = None
     speech_seconds: float | None = None
     notes: tuple[str, ...] = ()
+    id: int | None = None
+    sounds_like: str | None = None
 
 
 def enroll(
@@ -113,6 +126,7 @@ def enroll_corpus(
     grouped = [recordings[i] for i in order]
     outcomes = zip(grouped, map_recordings(work, grouped, "Enrolling", executor), strict=True)
     results = [result for batch in _batches(outcomes) for result in _write(path, loaded, batch)]
+    results = list(_questioned(path, loaded, results))
     return [result for _, result in sorted(zip(order, results, strict=True), key=lambda p: p[0])]
 
 
@@ -161,7 +175,7 @@ def _add(
     speaker, voiceprint = entry.known.speaker, entry.known.voiceprint
     holder = store.holder(entry.digest)
     if holder is None:
-        changed.add(store.add(entry))
+        changed.add(store.add(entry, day=_day(recording)))
     elif holder[0] != speaker:
         question = f"this audio is already enrolled as {holder[0]}; is it really {speaker}?"
         return Refusal(entry.file, f"{question} If so, rename or remove {holder[0]} first")
@@ -171,7 +185,57 @@ def _add(
             changed.add(store.replace_voiceprint(holder[1], voiceprint))
     done = _repeated(recording) if holder else Enrolment(entry.file, speaker, added=True)
     facts = voiceprint.effort.label, voiceprint.seconds, done.notes + voiceprint.notes
-    return Enrolment(done.file, done.speaker, done.added, *facts)
+    added = None if holder else store.holder(entry.digest)
+    return Enrolment(done.file, done.speaker, done.added, *facts, added[1] if added else None)
+
+
+def _day(recording: Recording) -> str:
+    """The date of the file's last change, which is the best sign of when it was recorded."""
+    with suppress(OSError, OverflowError, ValueError):
+        if recording.path:
+            return date.fromtimestamp(recording.path.stat().st_mtime).isoformat()
+    return date.today().isoformat()
+
+
+def _questioned(
+    path: Path, model: Model, results: Sequence[Enrolment | Refusal]
+) -> Iterator[Enrolment | Refusal]:
+    """Mark the new recordings of each speaker, if together they match somebody else."""
+    added: dict[str, list[int]] = {}
+    for result in results:
+        if isinstance(result, Enrolment) and result.id:
+            added.setdefault(result.speaker, []).append(result.id)
+    alike = dict(_look_alikes(path, model, added)) if added else {}
+    for name, other in alike.items():
+        if alike.get(other) != name or name > other:
+            note(
+                f"is {name} the same person as {other}? The voices match, so both may get "
+                '"cannot tell". If so, `stentor speakers merge` joins them, and '
+                "`stentor recordings move` mends one recording"
+            )
+    for result in results:
+        if isinstance(result, Enrolment) and result.added and result.speaker in alike:
+            yield replace(result, notes=(*result.notes, ALIKE), sounds_like=alike[result.speaker])
+        else:
+            yield result
+
+
+def _look_alikes(
+    path: Path, model: Model, added: Mapping[str, Sequence[int]]
+) -> Iterator[tuple[str, str]]:
+    """The ratios go without their bounds, under which nobody could match in a large store."""
+    gallery = open_gallery(path, model=model)
+    scorer, places = gallery.scorer, {name: i for i, name in enumerate(gallery.names)}
+    for name in added if len(places) > 1 else ():
+        with open_store(path) as store:
+            voiceprints = [v for i in added[name] if (v := store.voiceprint(i)) and not v.whispered]
+        for loud in sorted({v.effort.loud for v in voiceprints}) if name in places else ():
+            matches = scorer.match(pooled([v for v in voiceprints if v.effort.loud == loud]))
+            log10_ratios = scorer.backend.log_ratios(matches) / np.log(10)
+            log10_ratios[places[name]] = -np.inf
+            if log10_ratios.max() >= Rule().needed(len(places) - 1):
+                yield name, gallery.names[int(log10_ratios.argmax())]
+                break
 
 
 def _repeated(recording: Recording) -> Enrolment:

@@ -24,6 +24,7 @@ from stentor.recognition.reasons import Reason, explain
 from stentor.store.connection import store_path
 
 OUT_OF_REACH = "match-out-of-reach"
+ALIKE = "sounds-like-another"
 
 NOTES = {
     "narrowband": "telephone-band audio, which carries less of the voice",
@@ -34,6 +35,7 @@ NOTES = {
     "whisper": "a whisper says little of the voice, and never rules anybody out",
     "scream": "screams are outside what was validated",
     "duplicate": "this audio was enrolled before, and counts once",
+    ALIKE: "the voice matches another enrolled speaker, who may be the same person",
     OUT_OF_REACH: (
         "among so many speakers, even the strongest evidence that the data support cannot make "
         "a match; narrow them with `among=`"

@@ -128,7 +128,7 @@ def _extract_again(
 def _with_audio(path: Path, sounds: list[Sound]) -> Iterator[tuple[Sound, bytes]]:
     for sound in sounds:
         with open_store(path) as store:
-            flac = store.flac(sound)
+            flac = store.flac(sound.recording)
         if flac is not None:  # or else it has just been removed
             yield sound, flac
 

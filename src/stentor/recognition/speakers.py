@@ -2,33 +2,45 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal, Self
 
-from stentor.backend.voiceprint import Condition, Voiceprint
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.names import clean_name
 from stentor.effort.estimate import LEVELS
-from stentor.recognition.binding import model_of, refit_site
+from stentor.recognition.binding import relearn
+from stentor.recognition.recordings import EnrolledRecording
 from stentor.store.connection import store_path
-from stentor.store.store import open_store
+from stentor.store.store import Summary, open_store
 
 ENOUGH_CALM_SECONDS, ENOUGH_LOUD_SECONDS = 10, 4
+
+Lack = Literal["calm speech", "shouts", "a second day"]
 
 
 @dataclass(frozen=True)
 class Speaker:
+    """`days` counts the recordings' sessions or dates, and is None where none are known."""
+
     speaker: str
     recordings: int
     speech_seconds: float
     efforts: tuple[str, ...]
+    loud_seconds: float
+    days: int | None
+    lacks: tuple[Lack, ...]
 
-
-@dataclass(frozen=True)
-class EnrolledRecording:
-    file: str
-    effort: str
-    speech_seconds: float
-    notes: tuple[str, ...]
+    @classmethod
+    def of(cls, row: Summary) -> Self:
+        efforts = tuple(effort for effort in LEVELS if effort in row.efforts.split(","))
+        short: dict[Lack, bool] = {
+            "calm speech": row.seconds - row.loud_seconds < ENOUGH_CALM_SECONDS,
+            "shouts": row.loud_seconds < ENOUGH_LOUD_SECONDS,
+            "a second day": row.days == 1,
+        }
+        lacks = tuple(lack for lack, missing in short.items() if missing)
+        seconds, loud = round(row.seconds, 2), round(row.loud_seconds, 2)
+        return cls(row.name, row.recordings, seconds, efforts, loud, row.days, lacks)
 
 
 @dataclass(frozen=True)
@@ -42,50 +54,56 @@ class SpeakerDetails:
 
 def list_speakers(*, store: PathLike | None = None) -> list[Speaker]:
     with open_store(store_path(store)) as opened:
-        return [
-            Speaker(
-                name, count, round(seconds, 2), tuple(e for e in LEVELS if e in efforts.split(","))
-            )
-            for name, count, seconds, efforts in opened.summaries()
-        ]
+        return [Speaker.of(row) for row in opened.summaries()]
 
 
 def show_speaker(name: str, *, store: PathLike | None = None) -> SpeakerDetails:
     name = clean_name(name)
     with open_store(store_path(store)) as opened:
-        found = sorted(opened.recordings(opened.speaker_id(name)), key=lambda pair: pair[0])
-    voiceprints = [known.voiceprint for _, known in found]
-    recordings = tuple(
-        EnrolledRecording(file, v.effort.label, v.seconds, v.notes)
-        for (file, _), v in zip(found, voiceprints, strict=True)
-    )
-    return SpeakerDetails(name, recordings, tuple(_advice(name, voiceprints)))
+        speaker = opened.speaker_id(name)
+        recordings = tuple(map(EnrolledRecording.of, opened.listed(speaker)))
+        summary = Speaker.of(opened.summaries(speaker)[0])
+    return SpeakerDetails(name, recordings, tuple(_advice(summary, recordings)))
 
 
-def _advice(name: str, voiceprints: Sequence[Voiceprint]) -> Iterator[str]:
-    calm = sum(v.seconds for v in voiceprints if not v.effort.loud)
-    loud = sum(v.seconds for v in voiceprints) - calm
+def _advice(speaker: Speaker, recordings: Sequence[EnrolledRecording]) -> Iterator[str]:
+    name, calm = speaker.speaker, speaker.speech_seconds - speaker.loud_seconds
     if not calm:
         yield f"{ENOUGH_CALM_SECONDS} seconds of {name} speaking normally"
-    if loud < ENOUGH_LOUD_SECONDS:
-        amount = "a few more seconds" if loud else "a few seconds"
+    if "shouts" in speaker.lacks:
+        amount = "a few more seconds" if speaker.loud_seconds else "a few seconds"
         yield f"{amount} of {name} shouting, enrolled with `effort=` shouted"
-    if 0 < calm < ENOUGH_CALM_SECONDS:
+    if calm and "calm speech" in speaker.lacks:
         yield f"more normal speech: {ENOUGH_CALM_SECONDS} seconds, where there are {calm:.0f}"
-    if all(v.condition != Condition.CLEAN for v in voiceprints):
+    if all({"noisy", "narrowband"} & set(recording.notes) for recording in recordings):
         yield "a recording made in a quiet place, and not over a telephone"
-    if len(voiceprints) == 1:
+    if "a second day" in speaker.lacks:
         yield "a recording from another day or another microphone"
 
 
 def rename_speaker(name: str, new_name: str, *, store: PathLike | None = None) -> None:
-    """Raises `StentorError` if the new name is taken: two people are never merged."""
+    """Raises `StentorError` if the new name is taken: only `merge_speakers` joins two."""
     name, new_name = clean_name(name), clean_name(new_name)
     with open_store(store_path(store), "write") as opened:
         speaker, taken = opened.speaker_id(name), opened.find(new_name)
         if taken and taken[0] != speaker:
-            raise StentorError(f"{taken[1]} is already enrolled; choose another name")
+            raise StentorError(
+                f"{taken[1]} is already enrolled; choose another name, "
+                "or if they are one person, `stentor speakers merge` joins them"
+            )
         opened.rename(speaker, new_name)
+
+
+def merge_speakers(name: str, other: str, *, store: PathLike | None = None) -> Speaker:
+    """Give `name` all the recordings of `other`, whose name is erased. Their ids stay."""
+    name, other = clean_name(name), clean_name(other)
+    with open_store(store_path(store), "erase") as opened:
+        kept, merged = opened.speaker_id(name), opened.speaker_id(other)
+        if kept == merged:
+            raise StentorError(f"{name} is named twice; a merge takes two speakers")
+        opened.merge(kept, merged)
+        relearn(opened)
+        return Speaker.of(opened.summaries(kept)[0])
 
 
 def remove_speaker(name: str, *, store: PathLike | None = None) -> None:
@@ -100,10 +118,4 @@ def remove_speaker(name: str, *, store: PathLike | None = None) -> None:
         speaker = in_site[0] if in_site and only_in_site else opened.speaker_id(name)
         for each in {speaker, *opened.site_twins(speaker)}:
             opened.remove(each)
-        if opened.setting("site"):
-            try:
-                model = model_of(opened)
-            except StentorError:  # erasure must not wait for a model, so the next use refits
-                opened.put("site", None)
-            else:
-                refit_site(opened, model)
+        relearn(opened)

@@ -28,7 +28,7 @@ TABLES = (
         effort TEXT NOT NULL, level REAL NOT NULL, heard REAL NOT NULL, pitch_hz REAL NOT NULL,
         stated INTEGER NOT NULL, condition INTEGER NOT NULL, notes TEXT NOT NULL,
         embeddings BLOB NOT NULL, names TEXT NOT NULL, front_end INTEGER NOT NULL,
-        self_score REAL, modulation_db REAL, treble_db REAL)""",
+        self_score REAL, modulation_db REAL, treble_db REAL, day TEXT)""",
     "CREATE INDEX recordings_by_speaker ON recordings (speaker)",
     "CREATE INDEX recordings_by_digest ON recordings (digest)",
     "CREATE INDEX recordings_by_front_end ON recordings (front_end)",
@@ -61,6 +61,7 @@ MIGRATIONS = {
             for table in ("recordings", "averages")
             for measure in ("self_score", "modulation_db", "treble_db")
         ),
+        "ALTER TABLE recordings ADD day TEXT",
         "DELETE FROM settings WHERE name = 'correction'",  # the site is fitted again
     )
 }

@@ -17,12 +17,15 @@ from stentor.backend.profiles import Profiles, averages
 from stentor.backend.voiceprint import Known, Voiceprint
 from stentor.base.errors import StentorError
 from stentor.corpus.names import check_distinct, name_key
+from stentor.effort.estimate import LOUD_LEVEL
 from stentor.store import schema
 from stentor.store.connection import Mode, touch_privately, transaction
 
 Kept = tuple[str, bytes, str | None]  # a speaker, a sound's digest, and its stated effort
 
 _JOINED = "speakers JOIN recordings ON recordings.speaker = speakers.id"
+_HAS_AUDIO = "EXISTS (SELECT 1 FROM audio WHERE recording = recordings.id)"
+_LARGEST_ID = 2**63 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,30 @@ class Sound(NamedTuple):
     file: str
     stated_effort: str | None
     notes: str
+
+
+class Listed(NamedTuple):
+    """An enrolled recording. `day` is its session's label, or else its date."""
+
+    id: int
+    speaker: str
+    file: str
+    effort: str
+    seconds: float
+    notes: str
+    day: str | None
+    has_audio: bool
+
+
+class Summary(NamedTuple):
+    """An enrolled speaker. `days` is None where several recordings all lack one."""
+
+    name: str
+    recordings: int
+    seconds: float
+    loud_seconds: float
+    efforts: str
+    days: int | None
 
 
 class Revision(NamedTuple):
@@ -87,32 +114,34 @@ class Store:
         """The enrolments of this speaker that would add nothing."""
         query = f"SELECT name, digest, effort, stated FROM {_JOINED} WHERE speakers.id = ?"
         if with_audio:
-            query += " AND EXISTS (SELECT 1 FROM audio WHERE recording = recordings.id)"
+            query += f" AND {_HAS_AUDIO}"
         return {
             (name, digest, label)
             for name, digest, effort, stated in self._run(query, [speaker])
             for label in (None, effort if stated else None)
         }
 
-    def add(self, entry: Entry, *, enrolled: bool = True) -> int:
+    def add_speaker(self, name: str, sex: str | None = None, *, enrolled: bool = True) -> int:
+        """The id of the speaker with this name, who is made if need be."""
+        if found := self.find(name, enrolled=enrolled):
+            check_distinct([found[1], name])
+            self._run("UPDATE speakers SET sex = coalesce(?, sex) WHERE id = ?", [sex, found[0]])
+            return found[0]
+        cells = [enrolled, name, name_key(name), sex]
+        return self._insert("speakers", "enrolled, name, key, sex", cells)
+
+    def add(self, entry: Entry, *, enrolled: bool = True, day: str | None = None) -> int:
         """Add a recording, and return its speaker's id. Call `refresh` after their last."""
         known = entry.known
-        if found := self.find(known.speaker, enrolled=enrolled):
-            speaker = found[0]
-            check_distinct([found[1], known.speaker])
-            self._run(
-                "UPDATE speakers SET sex = coalesce(?, sex) WHERE id = ?", [known.sex, speaker]
-            )
-        else:
-            cells = [enrolled, known.speaker, name_key(known.speaker), known.sex]
-            speaker = self._insert("speakers", "enrolled, name, key, sex", cells)
+        speaker = self.add_speaker(known.speaker, known.sex, enrolled=enrolled)
         # A file's name need not be valid Unicode, but SQLite's text must be.
         file = entry.file.encode(errors="backslashreplace").decode()
-        labels = (speaker, file, entry.digest, known.session, known.text, schema.FRONT_END)
+        labels = (speaker, file, entry.digest, known.session, known.text, day, schema.FRONT_END)
+        columns = "id, speaker, file, digest, session, text, day, front_end"
         recording = self._insert(
             "recordings",
-            f"speaker, file, digest, session, text, front_end, {schema.VOICEPRINT_COLUMNS}",
-            labels + schema.voiceprint_cells(known.voiceprint),
+            f"{columns}, {schema.VOICEPRINT_COLUMNS}",
+            (self._last_id() + 1, *labels, *schema.voiceprint_cells(known.voiceprint)),
         )
         self.keep_audio(recording, entry.flac)
         return speaker
@@ -122,8 +151,12 @@ class Store:
             self._run("INSERT OR IGNORE INTO audio VALUES (?, ?)", [recording, flac])
 
     def refresh(self, speaker: int) -> list[tuple[str, Known]]:
-        """Average one speaker's voiceprints again, and return their `recordings`."""
-        own = self.recordings(speaker)
+        """Average one speaker's voiceprints again, and return their `recordings`.
+
+        A speaker who has none left is removed.
+        """
+        if not (own := self.recordings(speaker)):
+            self.remove(speaker)
         self._run("DELETE FROM averages WHERE speaker = ?", [speaker])
         for row in averages([known.voiceprint for _, known in own]):
             cells = [speaker, *schema.average_cells(row)]
@@ -143,9 +176,38 @@ class Store:
         self._run(change, [name, name_key(name), speaker])
 
     def remove(self, speaker: int) -> None:
+        self.put("last recording", self._last_id())
         self._run("DELETE FROM speakers WHERE id = ?", [speaker])
 
+    def remove_recording(self, recording: int) -> set[int]:
+        """Delete a sound, from the calibration corpus too. Call `refresh` on the ids returned."""
+        self.put("last recording", self._last_id())
+        same = "FROM recordings WHERE digest = (SELECT digest FROM recordings WHERE id = ?)"
+        speakers = {speaker for (speaker,) in self._run(f"SELECT speaker {same}", [recording])}
+        self._run(f"DELETE {same}", [recording])
+        return speakers
+
+    def move_recording(self, recording: int, speaker: int) -> None:
+        """Call `refresh` on both speakers."""
+        self._run("UPDATE recordings SET speaker = ? WHERE id = ?", [speaker, recording])
+
+    def merge(self, kept: int, other: int) -> None:
+        self._run("UPDATE recordings SET speaker = ? WHERE speaker = ?", [kept, other])
+        self._run(
+            """UPDATE speakers SET sex = coalesce(sex, (SELECT sex FROM speakers WHERE id = ?2))
+                WHERE id = ?1""",
+            [kept, other],
+        )
+        self.remove(other)
+        self.refresh(kept)
+
+    def _last_id(self) -> int:
+        """An erased recording's id is never given again, so a repeated removal harms no other."""
+        (highest,) = self._run("SELECT max(id) FROM recordings").fetchone()
+        return max(highest or 0, self.setting("last recording") or 0)
+
     def remove_site(self) -> int:
+        self.put("last recording", self._last_id())
         return self._run("DELETE FROM speakers WHERE NOT enrolled").rowcount
 
     def has_site(self) -> bool:
@@ -158,11 +220,37 @@ class Store:
             OR digest IN (SELECT digest FROM recordings WHERE speaker = ?1))"""
         return [twin for (twin,) in self._run(query, [speaker])]
 
-    def summaries(self) -> list[tuple[str, int, float, str]]:
-        """Each enrolled speaker's name, recordings, seconds and efforts, in order of name."""
-        query = f"""SELECT name, count(*), sum(seconds), group_concat(DISTINCT effort)
-            FROM {_JOINED} WHERE enrolled GROUP BY key ORDER BY key"""
-        return self._run(query).fetchall()
+    def summaries(self, speaker: int | None = None) -> list[Summary]:
+        """Of one enrolled speaker, or of all in order of name."""
+        query = f"""SELECT name, count(*), sum(seconds), sum(seconds * (level >= {LOUD_LEVEL})),
+                group_concat(DISTINCT effort),
+                CASE WHEN count(*) = 1 OR count(coalesce(session, day))
+                    THEN count(DISTINCT coalesce(session, day, '')) END
+            FROM {_JOINED} WHERE enrolled AND coalesce(speakers.id = ?, 1)
+            GROUP BY key ORDER BY key"""
+        return [Summary(*row) for row in self._run(query, [speaker])]
+
+    def listed(self, speaker: int) -> list[Listed]:
+        return self._listed("speakers.id", speaker)
+
+    def recording(self, recording: int) -> Listed:
+        if abs(recording) > _LARGEST_ID or not (found := self._listed("recordings.id", recording)):
+            raise StentorError(
+                f"no enrolled recording has the id {recording}; "
+                "`stentor recordings list NAME` shows the ids"
+            )
+        return found[0]
+
+    def _listed(self, column: str, value: int) -> list[Listed]:
+        query = f"""SELECT recordings.id, name, file, effort, seconds, notes,
+                coalesce(session, day), {_HAS_AUDIO}
+            FROM {_JOINED} WHERE enrolled AND {column} = ? ORDER BY file, digest"""
+        return [Listed(*row) for row in self._run(query, [value])]
+
+    def voiceprint(self, recording: int) -> Voiceprint | None:
+        query = f"SELECT {schema.VOICEPRINT_COLUMNS} FROM recordings WHERE id = ?"
+        row = self._run(query, [recording]).fetchone()
+        return schema.voiceprint_from(row) if row else None
 
     def recordings(self, speaker: int) -> list[tuple[str, Known]]:
         """A speaker's files and voiceprints, in an order that does not depend on their arrival."""
@@ -216,11 +304,8 @@ class Store:
             self._connection.backup(copy)
         return path
 
-    def flac(self, sound: Sound) -> bytes | None:
-        query = (
-            "SELECT flac FROM audio JOIN recordings ON id = recording WHERE id = ? AND digest = ?"
-        )
-        row = self._run(query, [sound.recording, sound.digest]).fetchone()
+    def flac(self, recording: int) -> bytes | None:
+        row = self._run("SELECT flac FROM audio WHERE recording = ?", [recording]).fetchone()
         return row[0] if row else None
 
     def _insert(self, table: str, columns: str, cells: Sequence[object]) -> int:
