@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from stentor.backend.decision import Rule
+from stentor.backend.scoring import MAX_SPEAKERS, Backend, Scorer
 from stentor.backend.voiceprint import pooled
 from stentor.base.errors import Refusal
 from stentor.base.files import PathLike
@@ -24,13 +25,14 @@ from stentor.corpus.recording import Recording
 from stentor.encoders.registry import Model, ModelLike
 from stentor.recognition.binding import claim
 from stentor.recognition.extraction import Extractor, with_effort
-from stentor.recognition.gallery import ALIKE, open_gallery
+from stentor.recognition.gallery import ALIKE
 from stentor.recognition.migration import model_for
 from stentor.recognition.talkers import doubt_one_person
 from stentor.store.connection import check_location, is_created, store_path
 from stentor.store.store import Entry, Kept, Store, open_store
 
 COMMIT_SECONDS = 2.0  # whole speakers are written this often, so little is lost to a crash
+FOLDS = 4
 
 Outcome = tuple[Recording, Entry | Refusal | None]
 
@@ -223,19 +225,27 @@ def _questioned(
 def _look_alikes(
     path: Path, model: Model, added: Mapping[str, Sequence[int]]
 ) -> Iterator[tuple[str, str]]:
-    """The ratios go without their bounds, under which nobody could match in a large store."""
-    gallery = open_gallery(path, model=model)
-    scorer, places = gallery.scorer, {name: i for i, name in enumerate(gallery.names)}
-    for name in added if len(places) > 1 else ():
-        with open_store(path) as store:
-            voiceprints = [v for i in added[name] if (v := store.voiceprint(i)) and not v.whispered]
-        for loud in sorted({v.effort.loud for v in voiceprints}) if name in places else ():
-            matches = scorer.match(pooled([v for v in voiceprints if v.effort.loud == loud]))
-            log10_ratios = scorer.backend.log_ratios(matches) / np.log(10)
-            log10_ratios[places[name]] = -np.inf
-            if log10_ratios.max() >= Rule().needed(len(places) - 1):
-                yield name, gallery.names[int(log10_ratios.argmax())]
-                break
+    """Try each speaker as a stranger, since a backend that knew both names would part them.
+
+    The ratios go without their bounds, under which nobody could match in a large store.
+    """
+    with open_store(path) as store:
+        (names, profiles), speakers = store.profiles(), store.sample(MAX_SPEAKERS, enrolled=True)
+    places = {name: i for i, name in enumerate(names)}
+    tried = [name for name in added if name in places and len(names) > 1]
+    for fold in filter(None, (set(tried[i::FOLDS]) for i in range(FOLDS))):
+        backend = Backend(model, [own for own in speakers if own[0].speaker not in fold])
+        scorer = Scorer(backend, profiles)
+        for name in sorted(fold):
+            with open_store(path) as store:
+                new = [v for i in added[name] if (v := store.voiceprint(i)) and not v.whispered]
+            for loud in sorted({v.effort.loud for v in new}):
+                matches = scorer.match(pooled([v for v in new if v.effort.loud == loud]))
+                log10_ratios = backend.log_ratios(matches) / np.log(10)
+                log10_ratios[places[name]] = -np.inf
+                if log10_ratios.max() >= Rule().needed(len(names) - 1):
+                    yield name, names[int(log10_ratios.argmax())]
+                    break
 
 
 def _repeated(recording: Recording) -> Enrolment:
