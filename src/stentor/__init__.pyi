@@ -1,5 +1,6 @@
 from .base.batch import local_pool as local_pool
 from .base.cluster import cluster_pool as cluster_pool
+from .base.display import to_frame as to_frame
 from .base.errors import RecordingError as RecordingError
 from .base.errors import Refusal as Refusal
 from .base.errors import StentorError as StentorError
@@ -37,8 +38,10 @@ from .forensics.comparison import compare as compare
 from .forensics.report import write_comparison_report as write_comparison_report
 from .forensics.statement import Statement as Statement
 from .forensics.statement import state as state
+from .papers.lombard2009.analysis.acoustics import Tracks as Tracks
 from .papers.lombard2009.analysis.analyze import Analysis as Analysis
 from .papers.lombard2009.analysis.analyze import analyze as analyze
+from .papers.lombard2009.analysis.analyze import measure_tracks as measure_tracks
 from .papers.lombard2009.analysis.report import write_analysis_report as write_analysis_report
 from .papers.lombard2009.analysis.tables import write_analysis_tables as write_analysis_tables
 from .papers.lombard2009.classifier import classify as classify

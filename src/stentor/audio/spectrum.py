@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from stentor.base.arrays import Floats
+from stentor.base.arrays import Floats, Ints
 
 RATE = 16_000
 FRAME, HOP, FFT_SIZE = 400, 160, 512
@@ -30,6 +30,11 @@ def frames_of(samples: Floats, length: int, hop: int) -> Floats:
     if len(samples) < length:
         return np.empty((0, length), samples.dtype)
     return sliding_window_view(samples, length)[::hop]
+
+
+def frames_at(samples: Floats, centres: Ints, length: int) -> Floats:
+    """Copy the frames around `centres`, shape (centres, length). The end samples are repeated."""
+    return samples.take(centres[:, None] + (np.arange(length) - length // 2), mode="clip")
 
 
 def power_spectra(samples: Floats, window: Window = "povey") -> Floats:

@@ -6,6 +6,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from html import escape
 from typing import Any
 
 import jinja2
@@ -48,10 +49,25 @@ def save_plot(figure: Figure, path: PathLike) -> None:
         figure.savefig(scratch)
 
 
-@plotting()
 def write_page(path: PathLike, template: str, **values: Any) -> None:
     """Render a template that extends ``base/page.html``. See there for its macros and filters."""
     check_outputs([path])
+    html = _render(template, values)
+    with replacing(path) as scratch:
+        scratch.write_text(html, encoding="utf-8", errors="backslashreplace")
+
+
+def page_body(template: str, **values: Any) -> str:
+    """The content of a page, for a notebook, which has a style of its own."""
+    return _render(template, values).partition("</h1>")[2].rpartition("<footer>")[0]
+
+
+def figure_html(figure: Figure, description: str) -> str:
+    return f'<img src="{_embedded(figure)}" alt="{escape(description)}" style="max-width: 100%">'
+
+
+@plotting()
+def _render(template: str, values: dict[str, Any]) -> str:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("stentor", ""),
         autoescape=True,
@@ -60,9 +76,7 @@ def write_page(path: PathLike, template: str, **values: Any) -> None:
         lstrip_blocks=True,
     )
     pages.filters |= {"embedded": _embedded, "cell": _cell}
-    html = pages.get_template(template).render(version=stentor.__version__, **values)
-    with replacing(path) as scratch:
-        scratch.write_text(html, encoding="utf-8", errors="backslashreplace")
+    return pages.get_template(template).render(version=stentor.__version__, **values)
 
 
 def _embedded(figure: Figure) -> str:

@@ -35,6 +35,10 @@ IdsOption = Annotated[
     str | None,
     _option("--ids", "LAYOUT", "Labels in the alignments' ids, as in '{speaker}_{effort}_{}'."),
 ]
+PhonesShiftOption = Annotated[
+    float | None,
+    _option("--phones-shift", "SECONDS", "Add this to the alignments' times. Default: found."),
+]
 NoiseOption = Annotated[
     list[Path] | None, _option("--noise", "AUDIO", "A noise recording or folder; repeat for more.")
 ]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from stentor.corpus.reader import CorpusInput
+from stentor.corpus.reader import CorpusInput, corpus_parts
 from stentor.corpus.recording import Recording
 
 LIST_NAMES = ("corpus.csv", "wav.scp", "segments", "utt2spk", "spk2gender", "text", "utt2effort")
@@ -12,8 +12,8 @@ LIST_NAMES = ("corpus.csv", "wav.scp", "segments", "utt2spk", "spk2gender", "tex
 
 def corpus_files(corpus: CorpusInput, recordings: Iterable[Recording]) -> Iterator[Path]:
     """Yield the lists and the audio files. Some of the lists may not exist."""
-    for part in [corpus] if isinstance(corpus, str | os.PathLike) else corpus:
-        if not isinstance(part, Recording):
+    for part in corpus_parts(corpus):
+        if isinstance(part, str | os.PathLike):
             yield Path(part)
             yield from (Path(part) / name for name in LIST_NAMES)
     yield from filter(None, (recording.path for recording in recordings))

@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import Path, PureWindowsPath
 
 from stentor.base.errors import StentorError
-from stentor.base.tables import UNKNOWN, read_table, whole_number
+from stentor.base.tables import UNKNOWN, Table, read_table, whole_number
 from stentor.corpus.names import parse_speaker
 from stentor.corpus.recording import LABELS, Recording
 
@@ -16,11 +16,15 @@ _THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}$)")
 
 def read_list(path: Path) -> list[Recording]:
     """Read a CSV with a ``path`` column. Relative paths start at the CSV's own folder."""
-    table = read_table(path, ["path"])
+    return recordings_of(read_table(path, ["path"]))
+
+
+def recordings_of(table: Table) -> list[Recording]:
+    folder = table.path.parent
     recordings = []
     for index, cells in enumerate(zip(*table.columns.values(), strict=True)):
         try:
-            recordings.append(_recording(dict(zip(table.columns, cells, strict=True)), path.parent))
+            recordings.append(_recording(dict(zip(table.columns, cells, strict=True)), folder))
         except StentorError as error:
             raise table.error(index, str(error)) from None
     return recordings

@@ -11,13 +11,15 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from stentor.base.data_frames import DataFrame, is_data_frame, table_of
+from stentor.base.display import Results
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.filetypes import AUDIO_SUFFIXES
 from stentor.base.progress import note
 from stentor.corpus.folders import audio_files, is_hidden
 from stentor.corpus.kaldi import read_kaldi
-from stentor.corpus.lists import read_list
+from stentor.corpus.lists import read_list, recordings_of
 from stentor.corpus.names import check_distinct, clean_name
 from stentor.corpus.recording import BinaryStream, Encoded, Recording, Samples
 
@@ -26,22 +28,21 @@ MAX_STREAM_BYTES = 2**31
 AudioLike = (
     PathLike | bytes | BinaryStream | Encoded | Samples | Recording | tuple[NDArray[Any], int]
 )
-AudioInput = AudioLike | Iterable[AudioLike]
-CorpusInput = PathLike | Iterable[PathLike | Recording]
+AudioInput = AudioLike | DataFrame | Iterable[AudioLike]
+CorpusInput = PathLike | DataFrame | Iterable[PathLike | DataFrame | Recording]
 
 
-def read_corpus(corpus: CorpusInput, *, needs: Sequence[str] = ()) -> list[Recording]:
+def read_corpus(corpus: CorpusInput, *, needs: Sequence[str] = ()) -> Results[Recording]:
     """Read one or several corpora, or take recordings as they are.
 
-    A corpus is a CSV with a ``path`` column, a folder that holds ``corpus.csv``, a Kaldi data
-    directory, or a folder with one sub-folder per speaker. Raises `StentorError` if it is
-    empty, or if a recording lacks one of the labels in `needs`.
+    A corpus is a CSV or data frame with a ``path`` column, a folder that holds ``corpus.csv``, a
+    Kaldi data directory, or a folder with one sub-folder per speaker. Raises `StentorError` if it
+    is empty, or if a recording lacks one of the labels in `needs`.
     """
-    parts = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
-    recordings: list[Recording] = []
-    for part in parts:
-        found = [_tidy(part)] if isinstance(part, Recording) else _read_one(Path(part))
-        where = "" if isinstance(part, Recording) else f"{part}: "
+    recordings = Results[Recording]()
+    for part in corpus_parts(corpus):
+        found = [_tidy(part)] if isinstance(part, Recording) else _read_one(part)
+        where = f"{part}: " if isinstance(part, str | os.PathLike) else ""
         if not found:
             raise StentorError(f"{where}no recordings are listed or found there")
         for column in needs:
@@ -55,6 +56,21 @@ def read_corpus(corpus: CorpusInput, *, needs: Sequence[str] = ()) -> list[Recor
     return recordings
 
 
+def corpus_parts(corpus: CorpusInput) -> Iterable[PathLike | DataFrame | Recording]:
+    return [corpus] if isinstance(corpus, str | os.PathLike) or is_data_frame(corpus) else corpus
+
+
+def read_recordings(corpus: CorpusInput) -> list[Recording]:
+    """As `read_corpus`, for work in which an audio file will do for a corpus."""
+
+    def wrapped(part: PathLike | DataFrame | Recording) -> PathLike | DataFrame | Recording:
+        if isinstance(part, str | os.PathLike) and Path(part).suffix.lower() in AUDIO_SUFFIXES:
+            return part if Path(part).is_dir() else Recording(part)
+        return part
+
+    return read_corpus(map(wrapped, corpus_parts(corpus)))
+
+
 def _tidy(recording: Recording) -> Recording:
     recording = _buffered(recording)
     if recording.speaker is None:
@@ -62,7 +78,10 @@ def _tidy(recording: Recording) -> Recording:
     return replace(recording, speaker=clean_name(recording.speaker))
 
 
-def _read_one(path: Path) -> list[Recording]:
+def _read_one(part: PathLike | DataFrame) -> list[Recording]:
+    if is_data_frame(part):
+        return recordings_of(table_of(part, ["path"]))
+    path = Path(part)
     if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file():
         raise StentorError(f"{path} is one recording; a CSV list or a folder is needed here")
     if not path.is_dir():
@@ -130,6 +149,8 @@ def _expand(audio: Any) -> Iterator[Recording]:
             if not (files := audio_files(Path(audio))):
                 raise StentorError(f"{audio}: no audio files are in this folder")
             yield from map(Recording, files)
+        case _ if is_data_frame(audio):
+            yield from _read_one(audio)
         case Iterable() if not isinstance(audio, np.ndarray):
             for item in audio:
                 yield from _expand(item)

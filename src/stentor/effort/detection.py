@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
 from stentor.audio.speech import load_speech
 from stentor.base.errors import Refusal
 from stentor.corpus.each import map_recordings
-from stentor.corpus.reader import AudioInput, gather
+from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_recordings
 from stentor.corpus.recording import Recording
 from stentor.effort.estimate import estimate_effort
 
@@ -26,19 +27,27 @@ class Detection:
 def detect(
     audio: AudioInput,
     *,
+    baseline: CorpusInput | None = None,
     channel: int | None = None,
     track: int | None = None,
     raw_rate: int | None = None,
     raw_encoding: str | None = None,
     executor: Executor | None = None,
 ) -> Iterator[Detection | Refusal]:
-    """Yield each recording's effort, in order. The gain of a recording plays no part."""
-    return map_recordings(
-        _detect_one,
-        gather(audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding),
-        "Detecting",
-        executor,
+    """Yield each recording's effort, in order. The gain of a recording plays no part.
+
+    With a `baseline`, which is a corpus or a recording of normal speech, each level is relative to
+    that of its speaker there.
+    """
+    read = partial(
+        gather, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
     )
+    if baseline is None:
+        return map_recordings(_detect_one, read(audio), "Detecting", executor)
+    from stentor.effort.baseline import detect_against_baseline
+
+    listed = read(read_recordings(baseline))
+    return detect_against_baseline(_detect_one, read(audio), listed, executor)
 
 
 def _detect_one(recording: Recording) -> Detection:

@@ -25,8 +25,9 @@ KIND = "ivector"
 class IVectorSettings:
     """A size of None is chosen to suit the amount of training data.
 
-    With `per_sex`, each sex trains half of the UBM's components. With `all_frames`, pauses are
-    kept. Training cuts recordings into pieces of about `segment_seconds`. With
+    With `per_sex`, each sex trains half of the UBM's components. With `sex`, which is ``f`` or
+    ``m``, the whole model is gender-dependent: that sex alone trains it. With `all_frames`, pauses
+    are kept. Training cuts recordings into pieces of about `segment_seconds`. With
     `telephone_copies` it also hears half of them over a telephone, and learns to discount that.
     """
 
@@ -42,6 +43,7 @@ class IVectorSettings:
     segment_seconds: float = 2.0
     telephone_copies: bool = False
     iterations: int = 8
+    sex: str | None = None
 
     def __post_init__(self) -> None:
         if self.rate not in (8_000, RATE):
@@ -49,6 +51,8 @@ class IVectorSettings:
         for name in ("components", "rank", "lda_size", "lp_order", "segment_seconds", "iterations"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise StentorError(f"{name} must be above 0, not {value}")
+        if self.sex not in (None, "f", "m"):
+            raise StentorError(f"`sex=` is f or m, not {self.sex}")
         if self.mel_bands <= lp_mfcc.CEPSTRA:
             raise StentorError(f"mel_bands must be above {lp_mfcc.CEPSTRA}, not {self.mel_bands}")
         if self.rank and self.lda_size and self.lda_size > self.rank:
@@ -102,16 +106,17 @@ class IVector(Encoder):
         """Those of several recordings add up to those of the recordings joined."""
         return self.ubm.statistics(self.settings.features(speech))
 
-    def voiceprint(self, statistics: Statistics) -> Floats:
-        """The i-vector after LDA, mean removal and length normalisation."""
-        ivector = self.variability.ivectors(centre(self.ubm, [statistics]))[0]
-        return unit(ivector @ self.lda - self.mean).astype(np.float32)
+    def embed_statistics(self, statistics: Sequence[Statistics]) -> Floats:
+        """The i-vectors after LDA, mean removal and length normalisation."""
+        ivectors = self.variability.ivectors(centre(self.ubm, statistics))
+        return unit(ivectors @ self.lda - self.mean).astype(np.float32)
 
     def features(self, speech: Speech) -> Floats:
         return self.settings.features(speech)
 
     def embed(self, pieces: Sequence[Floats]) -> Floats:
-        return np.array([self.voiceprint(self.ubm.statistics(frames)) for frames in pieces])
+        # One at a time, since a batched product would round each row by its neighbours.
+        return np.array([self.embed_statistics([self.ubm.statistics(x)])[0] for x in pieces])
 
     def similarity(self, probes: Floats, profiles: Floats) -> Floats:
         """PLDA's natural-log likelihood ratios, after WCCN."""

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from stentor.base.arrays import Ints
+from stentor.base.data_frames import DataFrame
+from stentor.base.display import Result, Results
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike, check_outputs, make_folder
 from stentor.base.progress import note, track
@@ -20,7 +22,7 @@ from stentor.evaluation.bootstrap import (
     implied_speakers,
 )
 from stentor.evaluation.columns import factorize
-from stentor.evaluation.scores import RATIO_COLUMN, ScoreFile, read_scores
+from stentor.evaluation.scores import RATIO_COLUMN, ScoreFile, ScoresInput, read_scores
 from stentor.evaluation.trials import SIDES
 from stentor.stats.metrics import DCF_PRIOR, Ranking, measure, rank
 
@@ -30,7 +32,7 @@ MAX_CONDITIONS = 200  # in one column
 
 
 @dataclass(frozen=True)
-class ConditionFigures:
+class ConditionFigures(Result):
     """The figures of the trials that have the value `condition` in the column `by`.
 
     For all trials, `by` is None and `condition` is ``all``. `eer` is a fraction. Each ``_low``
@@ -124,7 +126,7 @@ def _some(labels: list[str], most: int = 5) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Result):
     """`conditions` starts with all trials. Those with both classes have `rankings`, to plot."""
 
     file: str
@@ -141,21 +143,27 @@ class Evaluation:
         """Whether the scores are log10 likelihood ratios, whose calibration can be judged."""
         return self.column == RATIO_COLUMN
 
+    def _html(self) -> str:
+        from stentor.evaluation.report import evaluation_html
+
+        return evaluation_html(self)
+
 
 def evaluate(
-    scores: PathLike,
+    scores: ScoresInput,
     *,
     by: str | Sequence[str] = (),
     column: str | None = None,
-    key: PathLike | None = None,
+    key: PathLike | DataFrame | None = None,
     dcf_prior: float = DCF_PRIOR,
     resamples: int = RESAMPLES,
     seed: int = 0,
     report: PathLike | None = None,
     plots: PathLike | None = None,
 ) -> Evaluation:
-    """Measure a file of scores: all trials, and those with each value of each column in `by`.
+    """Measure all trials, and those with each value of each column in `by`.
 
+    `scores` is a file, a data frame, or the result of `score`.
     `column` names a raw score to measure in place of ``log10_lr``; Cllr is then withheld. `key`
     is a trial list that holds the targets. With no `resamples` there are no intervals. `report`
     and `plots` are as in `write_evaluation_report` and `save_evaluation_plots`.
@@ -165,14 +173,14 @@ def evaluate(
     # The report may lie in the folder of plots, which is yet to be made.
     if plots is not None:
         make_folder(plots)
-    check_outputs([report], filter(None, [scores, key]))
+    check_outputs([report], [path for path in (scores, key) if isinstance(path, str | os.PathLike)])
     read = read_scores(scores, column=column, key=key)
     has_ratios = read.column == RATIO_COLUMN
     unscored = np.isnan(read.values)
     values = np.where(unscored, 0.0 if has_ratios else -np.inf, read.values)
     subsets = list(_subsets(read, [by] if isinstance(by, str) else by))
     sides = _speakers(read)
-    conditions, rankings = [], {}
+    conditions, rankings = Results[ConditionFigures](), {}
     for name, value, rows in track(subsets, "Measuring", len(subsets)):
         target = read.target[rows]
         targets = int(target.sum())
@@ -200,7 +208,7 @@ def evaluate(
     notes += interval_notes(read, list(rankings)) if resamples else []
     for message in notes:
         note(message)
-    file = os.fspath(scores)
+    file = read.source
     result = Evaluation(file, read.column, conditions, rankings, notes, dcf_prior, resamples, seed)
     if report is not None or plots is not None:
         from stentor.evaluation.report import save_evaluation_plots, write_evaluation_report

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from stentor.base.arrays import sigmoid
@@ -19,21 +20,38 @@ LOG10_PRIOR_ODDS = np.linspace(-3, 3, 121)
 MAX_SCORES = 5_000  # in an ECE plot; more are rounded to two decimals
 
 
+def det_figure(panels: Mapping[str, Mapping[str, Ranking]], inches: float = 3.5) -> Figure:
+    """DET plots side by side, by title, each `inches` wide.
+
+    Curves can lie in any corner, so each legend has room of its own underneath.
+    """
+    legend_inches = 0.1 + 0.17 * max(map(len, panels.values()))
+    figure = Figure((inches * len(panels), inches + legend_inches))
+    grid = figure.subplots(
+        2, len(panels), squeeze=False, height_ratios=(inches - 0.7, legend_inches)
+    )
+    for (axes, below), (title, curves) in zip(grid.T, panels.items(), strict=True):
+        draw_det(axes, curves)
+        axes.set_title(title)
+        below.set_axis_off()
+        lines = axes.lines[: len(curves)]
+        below.legend(lines, list(curves), fontsize=8, loc="upper center", borderaxespad=0)
+    return figure
+
+
 def draw_det(axes: Axes, curves: Mapping[str, Ranking]) -> None:
-    """Draw one labelled curve for each set of scores, on normal-deviate scales."""
+    """Draw one curve for each set of scores, on normal-deviate scales."""
     limits = ndtri([0.0005, 0.7])
-    lines = []
     for index, ranking in enumerate(curves.values()):
         misses, false_alarms = (ndtri(rate.clip(4e-4, 1 - 4e-4)) for rate in ranking.error_rates())
         style = LINE_STYLES[index // 8 % len(LINE_STYLES)]
-        lines += axes.plot(false_alarms, misses, style, linewidth=1.3)
+        axes.plot(false_alarms, misses, style, linewidth=1.3)
     axes.plot(limits, limits, color="#bbbbbb", linewidth=0.6)
     ticks, labels = ndtri(TICKS_PERCENT / 100), [f"{tick:g}" for tick in TICKS_PERCENT]
     axes.set_xticks(ticks, labels)
     axes.set_yticks(ticks, labels)
-    axes.set(xlim=limits, ylim=limits, xlabel="False alarms (%)", ylabel="Misses (%)", aspect=1)
+    axes.set(xlim=limits, ylim=limits, xlabel="False alarms (%)", ylabel="Misses (%)")
     axes.grid(True)
-    axes.legend(lines, list(curves), fontsize=8, loc="upper right")
 
 
 def draw_tippett(axes: Axes, ranking: Ranking) -> None:

@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from stentor.base.files import PathLike, check_output, make_folder
-from stentor.base.page import PAGE_INCHES, plotting, save_plot, write_page
+from stentor.base.page import PAGE_INCHES, page_body, plotting, save_plot, write_page
 from stentor.evaluation.evaluate import ConditionFigures, Evaluation
-from stentor.evaluation.plots import draw_det, draw_ece, draw_tippett
+from stentor.evaluation.plots import det_figure, draw_ece, draw_tippett
 from stentor.stats.metrics import Ranking
 
+TEMPLATE = "evaluation/report.html"
 MAX_PLOTTED = 8  # conditions of one column: the largest ones, with a colour each
 LABEL_CHARACTERS = 30
 CALIBRATION_PLOTS: dict[str, Callable[[Axes, Ranking], None]] = {
@@ -21,11 +22,19 @@ CALIBRATION_PLOTS: dict[str, Callable[[Axes, Ranking], None]] = {
 }
 
 
-@plotting()
 def write_evaluation_report(evaluation: Evaluation, path: PathLike) -> None:
     """Write one HTML file with the figures, the notes, the plots and the method."""
     check_output(path, [evaluation.file])
-    sections = [
+    write_page(path, TEMPLATE, evaluation=evaluation, sections=_sections(evaluation))
+
+
+def evaluation_html(evaluation: Evaluation) -> str:
+    return page_body(TEMPLATE, evaluation=evaluation, sections=_sections(evaluation))
+
+
+@plotting()
+def _sections(evaluation: Evaluation) -> list[dict[str, object]]:
+    return [
         {
             "by": by,
             "rows": [c.summary("\n") for c in evaluation.conditions if c.by == by],
@@ -37,7 +46,6 @@ def write_evaluation_report(evaluation: Evaluation, path: PathLike) -> None:
         }
         for by, curves in _groups(evaluation)
     ]
-    write_page(path, "evaluation/report.html", evaluation=evaluation, sections=sections)
 
 
 @plotting()
@@ -76,11 +84,8 @@ def _groups(evaluation: Evaluation) -> Iterator[tuple[str | None, dict[Condition
 
 
 def _det(curves: dict[ConditionFigures, Ranking]) -> Figure:
-    figure = Figure(figsize=(4.6, 4.4))
-    draw_det(
-        figure.subplots(), {f"{_short(c.label)} (EER {c.eer:.2%})": r for c, r in curves.items()}
-    )
-    return figure
+    labelled = {f"{_short(c.label)} (EER {c.eer:.2%})": r for c, r in curves.items()}
+    return det_figure({"": labelled}, inches=4.4)
 
 
 def _calibration(ranking: Ranking) -> Figure:

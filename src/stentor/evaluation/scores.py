@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from stentor.base.arrays import Flags, Floats
+from stentor.base.data_frames import DataFrame, is_data_frame, table_of
+from stentor.base.display import Result
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.tables import (
@@ -27,6 +29,8 @@ from stentor.evaluation.trials import (
     read_trial_table,
 )
 
+ScoresInput = PathLike | DataFrame | Result  # the last is what `score` returns
+
 RATIO_COLUMN = "log10_lr"
 HUGE = 1e100  # a score beyond this stands for infinity, and would overflow a sum
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
@@ -36,10 +40,11 @@ NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?([\d.,]*\d[\d.,]*(e[-+]?\d+)?|inf|nan)"
 class ScoreFile:
     """Scored trials by columns. A trial with no score has NaN, and an unknown speaker is empty.
 
-    `column` is where the `values` came from. `cells` holds every column as it was written.
+    The `values` came from `column` of `source`. `cells` holds every column as it was written.
     `unkeyed` counts the scores that were left out because the key does not list their trials.
     """
 
+    source: str
     column: str
     values: Floats
     target: Flags
@@ -50,25 +55,22 @@ class ScoreFile:
 
 
 def read_scores(
-    path: PathLike, *, column: str | None = None, key: PathLike | None = None
+    scores: ScoresInput, *, column: str | None = None, key: PathLike | DataFrame | None = None
 ) -> ScoreFile:
-    """Read a CSV with ``log10_lr`` (or `column`) and ``target``, or Kaldi's lines of scores.
+    """Read a table with ``log10_lr`` (or `column`) and ``target``, or Kaldi's lines of scores.
 
     `key` is a trial list that holds the targets. It then decides which trials count.
     """
-    text = read_text(path)
     name = column_name(column or RATIO_COLUMN)
-    if find_header(text, [name]):
-        table = parse_table(text, path, [name])
-    elif any(find_header(text, [heading]) for heading in ("score", "known", "questioned")) or (
-        Path(path).suffix.lower() == ".csv"
-    ):
-        raise StentorError(f"{path} has no column {name}; name the scores' column with `column=`")
+    if isinstance(scores, Result):
+        table = table_of(scores.columns(), [name])
+    elif is_data_frame(scores):
+        table = table_of(scores, [name])
     else:
-        name = name if column else "score"
-        table = _name_columns(parse_words(text, path), name)
+        table, name = _read_file(scores, name, name if column else "score")
     if not table.lines:
-        raise StentorError(f"{path} holds no scores")
+        raise StentorError(f"{table.path} holds no scores")
+    path = table.path
     values, unkeyed = parse_numbers(table, name), 0
     values[np.abs(values) > HUGE] *= np.inf
     if key is not None:
@@ -81,7 +83,19 @@ def read_scores(
             "of 1 and 0, or give a trial list that has one with `key=`"
         )
     known, questioned = read_speakers(table)
-    return ScoreFile(name, values, target, known, questioned, table.columns, unkeyed)
+    return ScoreFile(str(path), name, values, target, known, questioned, table.columns, unkeyed)
+
+
+def _read_file(path: PathLike, name: str, unnamed: str) -> tuple[Table, str]:
+    """Return the table and its column of scores: `name`, or `unnamed` where there is no header."""
+    text = read_text(path)
+    if find_header(text, [name]):
+        return parse_table(text, path, [name]), name
+    if any(find_header(text, [heading]) for heading in ("score", "known", "questioned")) or (
+        Path(path).suffix.lower() == ".csv"
+    ):
+        raise StentorError(f"{path} has no column {name}; name the scores' column with `column=`")
+    return _name_columns(parse_words(text, path), unnamed), unnamed
 
 
 def _name_columns(table: Table, name: str) -> Table:
@@ -116,7 +130,7 @@ def _join(scored: Table, values: Floats, key: Table) -> tuple[Table, Floats, int
     further = {
         n: expand([*c, ""], found) for n, c in scored.columns.items() if n not in key.columns
     }
-    joined = Table(key.path, key.columns | further, key.lines, key.delimiter)
+    joined = replace(key, columns=key.columns | further)
     return joined, np.append(values, np.nan)[found], len(rows) - matched
 
 

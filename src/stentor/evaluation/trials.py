@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from stentor.base.arrays import Flags, Ints
+from stentor.base.data_frames import DataFrame, is_data_frame, table_of
+from stentor.base.display import Columns, Result
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.filetypes import AUDIO_SUFFIXES
@@ -37,7 +39,7 @@ TARGET_WORDS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Trials:
+class Trials(Result):
     """A trial list by columns, in which each recording stands once.
 
     Trial ``t`` compares the recordings ``sides[known[t]]`` with ``recordings[questioned[t]]``.
@@ -57,11 +59,18 @@ class Trials:
     def __len__(self) -> int:
         return len(self.known)
 
+    def columns(self) -> Columns:
+        speakers = zip(
+            SPEAKER_COLUMNS, (self.known_speakers, self.questioned_speakers), strict=True
+        )
+        target = {} if self.target is None else {"target": self.target.astype(int).tolist()}
+        return {**self.cells, **target, **dict(speakers)}
+
 
 def read_trials(
-    path: PathLike, *, corpus: CorpusInput | None = None, root: PathLike | None = None
+    path: PathLike | DataFrame, *, corpus: CorpusInput | None = None, root: PathLike | None = None
 ) -> Trials:
-    """Read a CSV of ``known,questioned``, a Kaldi trial list, or a VoxCeleb trial list.
+    """Read a CSV or data frame of ``known,questioned``, or Kaldi's or VoxCeleb's trial list.
 
     Relative paths start at `root`, or else at the list's folder. With a `corpus`, a cell may be
     an utterance id or a file's name without its ending, a known side may be a speaker, and
@@ -72,7 +81,7 @@ def read_trials(
     table = read_trial_table(path)
     target = read_targets(table)
     listed = [] if corpus is None else read_corpus(corpus)
-    index = TrialIndex(listed, Path(path).parent if root is None else Path(root))
+    index = TrialIndex(listed, table.path.parent if root is None else Path(root))
     numbers, codes = parse_column(table, "questioned", index.recording)
     questioned = np.array(numbers)[codes]
     asked = set(numbers)
@@ -117,19 +126,20 @@ def _contradict(speakers: Sequence[list[str]], target: Flags) -> bool:
     return bool((named & (same != target)).any())
 
 
-def read_trial_table(path: PathLike) -> Table:
+def read_trial_table(path: PathLike | DataFrame) -> Table:
     """Read the columns ``known`` and ``questioned``, with ``target`` and others if there are any.
 
     The columns keep the list's order, so a VoxCeleb list is the one that starts with ``target``
     and is parted by spaces.
     """
-    text = read_text(path)
-    if find_header(text, SIDES) or Path(path).suffix.lower() == ".csv":
+    if is_data_frame(path):
+        table = table_of(path, SIDES)
+    elif find_header(text := read_text(path), SIDES) or Path(path).suffix.lower() == ".csv":
         table = parse_table(text, path, SIDES)
     else:
         table = _name_columns(parse_words(text, path))
     if not table.lines:
-        raise StentorError(f"{path} lists no trials")
+        raise StentorError(f"{table.path} lists no trials")
     return table
 
 

@@ -20,7 +20,7 @@ from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.encoders.gmm_ubm import GmmUbm, GmmUbmSettings
 from stentor.encoders.ivector import IVector, IVectorSettings
-from stentor.encoders.training.ivector import fit_ivector
+from stentor.encoders.training.ivector import fit_ivector, of_sex
 from stentor.encoders.training.ubm import fit_gmm_ubm
 from stentor.recognition.extraction import embed_prepared, prepare_pieces
 
@@ -72,7 +72,7 @@ def train_ivector(
         raw_encoding=raw_encoding,
     )
     encoder = fit_ivector(recordings, settings or IVectorSettings(), seed=seed, executor=executor)
-    return _save(encoder, recordings, output, executor)
+    return _save(encoder, of_sex(recordings, encoder.settings.sex), output, executor)
 
 
 def _read(corpus: CorpusInput, output: PathLike) -> list[Recording]:

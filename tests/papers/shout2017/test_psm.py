@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.optimize import lsq_linear
 
 from stentor.audio.stream import resample
 from stentor.features.linear_prediction import all_pole_power
@@ -46,3 +47,16 @@ def test_psm_recovers_a_planted_filter_from_audio(rate):
     oracle = apply_filters(source, rate, matched.frames, matched.filters)
     before, after = (frame_distance_db(analyse(x, rate), matched).mean() for x in (source, oracle))
     assert after < before / 4
+
+
+@pytest.mark.parametrize("error", [psm.PLAIN, psm.RELATIVE])
+def test_equation_four_is_minimised_where_no_exact_fit_exists(error):
+    spectra, bank = voiced_spectra()[::40], psm.triangles(257)
+    wanted = psm.band_energies(spectra) * np.exp(np.random.default_rng(0).normal(0, 2, psm.BANDS))
+    found = psm.elementary_spectra(spectra, wanted, error)
+    for spectrum, energies, x in zip(spectra, wanted, found, strict=True):
+        units = energies if error == psm.RELATIVE else np.full(psm.BANDS, energies.max())
+        coupling, goal = bank @ np.diag(spectrum) @ bank.T / units[:, None], energies / units
+        best = lsq_linear(coupling / coupling.max(axis=0), goal, (0, np.inf), "bvls")
+        assert x.min() == 0
+        assert ((coupling @ x - goal) ** 2).sum() / 2 == pytest.approx(best.cost, rel=1e-3)

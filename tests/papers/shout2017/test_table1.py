@@ -1,5 +1,9 @@
 import csv
+from dataclasses import replace
 
+import pytest
+
+import stentor
 from stentor import read_corpus
 from stentor.base.tables import write_table
 from stentor.encoders.ivector import IVectorSettings
@@ -36,3 +40,26 @@ def test_table_one_says_what_is_missing(cli, corpus, tmp_path):
         "two speakers of one sex" in cli("reproduce", "shout-mapping", tmp_path / "alone.csv").err
     )
     assert "no pair has a sex" in cli("reproduce", "shout-mapping", tmp_path / "sexless.csv").err
+
+
+def test_as_written_each_sex_has_its_own_model_and_the_plain_error(cli, corpus, others, tmp_path):
+    recordings = read_corpus(others)
+    recordings = [replace(r, sex="fm"["82" in r.speaker]) for r in recordings]
+    for sex in "fm":
+        settings = IVectorSettings(sex=sex, per_sex=True, rate=8000, segment_seconds=1)
+        stentor.train_ivector(recordings, tmp_path / sex, settings=settings)
+    own = fit_ivector(
+        [r for r in recordings if r.sex == "m"], replace(settings, sex=None, per_sex=False)
+    )
+    assert stentor.load_model(tmp_path / "m").encoder.ubm.means == pytest.approx(
+        own.ubm.means, abs=1e-3
+    )
+
+    command = "reproduce", "shout-mapping", corpus, "--utterances", 1, "--format", "jsonl"
+    female, male = (("--model", tmp_path / sex) for sex in "fm")
+    assert "speakers of sex f" in cli(*command, *male).err
+    assert "two models are for sex f" in cli(*command, *female, *female).err
+    relative = cli(*command, *male, *female).lines
+    assert relative == cli(*command, *female).lines
+    plain = cli(*command, *male, *female, "--nnls", "plain").lines
+    assert plain[0] == relative[0] and plain[1] != relative[1]

@@ -25,6 +25,7 @@ from stentor.cli.research import (
     NeutralOption,
     NoiseOption,
     PhonesOption,
+    PhonesShiftOption,
     PhoneTableOption,
     ReportOption,
     TablesOption,
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 @app.command()
 def analyze(
     corpus: Annotated[
-        Path | None, Argument(metavar="CORPUS", help="A CSV list, or a folder of recordings.")
+        Path | None, Argument(metavar="CORPUS", help="A CSV list, a folder of recordings, or one.")
     ] = None,
     condition: ConditionOption = None,
     neutral: NeutralOption = None,
@@ -47,22 +48,35 @@ def analyze(
     phone_table: PhoneTableOption = None,
     tier: TierOption = None,
     ids: IdsOption = None,
+    phones_shift: PhonesShiftOption = None,
     audio: Annotated[bool, Option(help="With --no-audio, analyse the alignments alone.")] = True,
     noise: NoiseOption = None,
     energy_edges: Annotated[
         tuple[float, float],
         Option(metavar="LOW HIGH", help="Mid energy, in dB from the median neutral frame."),
     ] = (-6, 6),
+    calibration_tone: Annotated[
+        Path | None,
+        Option(metavar="AUDIO", help="For SPL: a tone, or a folder of them by session or speaker."),
+    ] = None,
+    calibration_db: Annotated[float, Option(metavar="DB", help="That tone's SPL.")] = 94.0,
+    formant_ceiling: Annotated[
+        float | None,
+        Option(metavar="HZ", help="Five formants lie under it. Default: 5500, or 5000 for men."),
+    ] = None,
     channel: ChannelOption = None,
     track: TrackOption = None,
     raw_rate: RawRateOption = None,
     raw_encoding: RawEncodingOption = None,
     report: ReportOption = None,
     tables: TablesOption = None,
+    tracks: Annotated[
+        Path | None, Option(metavar="OUT.csv", help="Write the measures of every 10 ms frame.")
+    ] = None,
     form: FormatOption = Format.table,
     workers: WorkersOption = None,
 ) -> None:
-    """Measure duration, energy, tilt and pitch by condition.
+    """Measure duration, level, tilt, pitch, formants and voice quality by condition.
 
     Each condition is compared with the same speakers' neutral speech. The table shows conditions;
     jsonl and csv give each recording, or each phone class where no audio is measured.
@@ -83,15 +97,20 @@ def analyze(
             phone_table=phone_table,
             tier=tier,
             ids=ids,
+            phones_shift=phones_shift,
             audio=audio,
             noise=noise,
             energy_edges_db=energy_edges,
+            calibration_tone=calibration_tone,
+            calibration_db=calibration_db,
+            formant_ceiling=formant_ceiling,
             channel=channel,
             track=track,
             raw_rate=raw_rate,
             raw_encoding=raw_encoding,
             report=report,
             tables=tables,
+            tracks=tracks,
             executor=executor,
         )
     refused = [result for result in analysis.recordings if isinstance(result, Refusal)]
@@ -112,12 +131,15 @@ def analyze(
 
 
 def _recording_row(m: "Measurement") -> dict[str, object]:
+    frequencies = {"pitch Hz": m.pitch_hz, "F1": m.f1_hz, "F2": m.f2_hz, "F3": m.f3_hz}
     return {
         "file": m.file,
         "speech s": m.speech_seconds,
         "silence %": 100 * m.silence_fraction,
-        "level dBFS": m.level_db,
+        **({"level dBFS": m.level_db} if m.spl_db is None else {"level dB SPL": m.spl_db}),
         "tilt dB/octave": m.tilt_db_per_octave,
-        "pitch Hz": m.pitch_hz,
+        **{name: hz and round(hz) for name, hz in frequencies.items()},
+        "HNR dB": m.hnr_db,
+        "CPP dB": m.cpp_db,
         "notes": m.notes,
     }

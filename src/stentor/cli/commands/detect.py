@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import stentor
+from stentor.base.errors import StentorError
 from stentor.cli import options as o
 from stentor.cli.groups import app
 from stentor.cli.output import Record, as_record, print_results
@@ -21,6 +22,10 @@ def detect(
     classifier: Annotated[
         Path | None, Option(metavar="FILE", help="Apply a model from `stentor train classifier`.")
     ] = None,
+    baseline: Annotated[
+        Path | None,
+        Option(metavar="CORPUS", help="Read effort against each speaker's normal speech in this."),
+    ] = None,
     channel: o.ChannelOption = None,
     track: o.TrackOption = None,
     raw_rate: o.RawRateOption = None,
@@ -29,14 +34,25 @@ def detect(
     workers: o.WorkersOption = None,
 ) -> None:
     """Say how loudly each recording is spoken, whatever its volume."""
+    if classifier and baseline:
+        raise StentorError("a classifier gives no level, so --baseline cannot go with it")
     recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     with o.executor_from(workers) as executor:
         if classifier:
             labels = stentor.classify(recordings, classifier, executor=executor)
             print_results(labels, form, table_row=_label_row, csv_rows=_label_columns)
             return
+        detections = stentor.detect(
+            recordings,
+            baseline=baseline,
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
+            executor=executor,
+        )
         print_results(
-            stentor.detect(recordings, executor=executor),
+            detections,
             form,
             table_row=lambda r: {
                 "File": r.file,
@@ -44,7 +60,9 @@ def detect(
                 "Level": r.level,
                 "Notes": r.notes,
             },
-            caption="The level is 0 for normal speech and 1 for shouting.",
+            caption="The level is 0 for the speaker's own normal speech; shouting adds about 1."
+            if baseline
+            else "The level is 0 for normal speech and 1 for shouting.",
         )
 
 

@@ -27,10 +27,10 @@ from stentor.cli.options import (
     executor_from,
     recordings_from,
 )
-from stentor.cli.output import Record, as_record, print_results, print_table
+from stentor.cli.output import as_record, print_results, print_table
 
 if TYPE_CHECKING:
-    from stentor.papers.shout2017.table1 import Rates, ShoutMappingRow, ShoutMappingTable
+    from stentor.papers.shout2017.table1 import Rates, ShoutMappingTable
 
 
 class Per(StrEnum):
@@ -39,6 +39,14 @@ class Per(StrEnum):
     speaker = "speaker"
 
 
+class Nnls(StrEnum):
+    relative = "relative"
+    plain = "plain"
+
+
+NnlsOption = Annotated[
+    Nnls, Option(help="Equation 4's error: relative to each band, or plain as in the paper.")
+]
 SourceOption = Annotated[str, Option(metavar="LABEL", help="The speech to map from.")]
 TargetOption = Annotated[str, Option(metavar="LABEL", help="The speech to map towards.")]
 ColumnOption = Annotated[str, Option(metavar="NAME", help="The column that holds those labels.")]
@@ -57,6 +65,7 @@ def train_mapping(
         Option(metavar="HZ", help="8000 or 16000. Default: both, if the recordings allow."),
     ] = None,
     components: Annotated[int, Option(min=1, metavar="N", help="Of the joint mixture.")] = 6,
+    nnls: NnlsOption = Nnls.relative,
     channel: ChannelOption = None,
     track: TrackOption = None,
     raw_rate: RawRateOption = None,
@@ -79,6 +88,7 @@ def train_mapping(
             per=per.value,
             rates=rate or (),
             components=components,
+            nnls=nnls.value,
             seed=seed,
             channel=channel,
             track=track,
@@ -143,8 +153,8 @@ def convert(
 def shout_mapping(
     corpus: CorpusArgument,
     model: Annotated[
-        str | None,
-        Option(metavar="M", help="A model's name or file. Default: the one that ships."),
+        list[str] | None,
+        Option(metavar="M", help="Repeat for a model of each sex. Default: the one that ships."),
     ] = None,
     mapping: Annotated[
         Path | None,
@@ -160,6 +170,7 @@ def shout_mapping(
     utterances: Annotated[
         int, Option(min=1, metavar="N", help="The most to enrol, and to test, of a speaker.")
     ] = 12,
+    nnls: NnlsOption = Nnls.relative,
     channel: ChannelOption = None,
     track: TrackOption = None,
     raw_rate: RawRateOption = None,
@@ -170,6 +181,7 @@ def shout_mapping(
     form: FormatOption = Format.table,
 ) -> None:
     """Table 1 of Ramírez López and others (2017): does converted enrolment help?"""
+    from stentor.base.display import row_of
     from stentor.papers.shout2017.table1 import reproduce_shout_mapping
 
     with executor_from(workers, scheduler) as executor:
@@ -182,6 +194,7 @@ def shout_mapping(
             column=column,
             rate=rate,
             utterances=utterances,
+            nnls=nnls.value,
             seed=seed,
             channel=channel,
             track=track,
@@ -192,7 +205,7 @@ def shout_mapping(
     if form is Format.table:
         _print_tables(table)
     else:
-        print_results(table.rows, form, csv_rows=lambda row: [_flat(row)])
+        print_results(table.rows, form, csv_rows=lambda row: [row_of(row)])
 
 
 def _print_tables(table: "ShoutMappingTable") -> None:
@@ -226,11 +239,3 @@ def _print_tables(table: "ShoutMappingTable") -> None:
 def _cell(rates: "Rates") -> str:
     values = as_record(rates).values()
     return " ".join("    –" if value is None else f"{value:5.1f}" for value in values)
-
-
-def _flat(row: "ShoutMappingRow") -> Record:
-    flat: dict[str, object] = {}
-    for name, value in as_record(row).items():
-        parts = value if isinstance(value, dict) else None
-        flat |= {f"{name}_{part}": parts[part] for part in parts} if parts else {name: value}
-    return flat

@@ -60,6 +60,9 @@ def ivector(
     per_sex: Annotated[
         bool | None, Option("--per-sex/--pooled", help="Train half the mixture on each sex.")
     ] = None,
+    sex: Annotated[
+        str | None, Option(metavar="f|m", help="Train a gender-dependent model, on this sex alone.")
+    ] = None,
     telephone_copies: Annotated[
         bool, Option("--telephone-copies", help="Also train on a telephone copy of the speech.")
     ] = False,
@@ -74,8 +77,13 @@ def ivector(
     """Train an i-vector system with PLDA. The default sizes suit the amount of data."""
     from stentor.encoders.ivector import PRESETS
 
-    chosen = {"components": components, "rank": rank, "lda_size": lda_size, "per_sex": per_sex}
-    chosen["telephone_copies"] = telephone_copies
+    chosen: dict[str, Any] = {
+        "components": components,
+        "rank": rank,
+        "lda_size": lda_size,
+        "per_sex": per_sex,
+    }
+    chosen |= {"telephone_copies": telephone_copies, "sex": sex}
     settings = _settings(stentor.IVectorSettings(), PRESETS, preset, **chosen)
     with o.executor_from(workers, scheduler) as executor:
         _done(

@@ -55,6 +55,8 @@ def fit_ivector(
 
     Raises `StentorError` if there are too few speakers, or too little speech, for the sizes.
     """
+    recordings = of_sex(recordings, settings.sex)
+    settings = replace(settings, per_sex=settings.per_sex and not settings.sex)
     _check_labels(recordings, settings)
     mapper = partial(map_ordered, executor=executor)
     read = map_usable(partial(_segments_of, settings), recordings, "Reading speech", executor)
@@ -79,6 +81,14 @@ def fit_ivector(
         speakers = [recording.speaker for recording, rows in found for _ in rows]
         ivectors = [rows for _, rows in found]
     return _with_back_end(settings, ubm, variability, np.concatenate(ivectors), speakers)
+
+
+def of_sex(recordings: Sequence[Recording], sex: str | None) -> Sequence[Recording]:
+    """The recordings that train a gender-dependent model; with no `sex`, all of them."""
+    chosen = [r for r in recordings if sex in (None, r.sex)]
+    if sex and not chosen:
+        raise StentorError(f"no recording has sex {sex}; the corpus needs a sex column")
+    return chosen
 
 
 def _check_labels(recordings: Sequence[Recording], settings: IVectorSettings) -> None:

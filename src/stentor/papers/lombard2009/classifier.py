@@ -13,6 +13,7 @@ from stentor.audio.spectrum import FRAMES_PER_SECOND
 from stentor.audio.speech import Speech, load_speech
 from stentor.base.arrays import Floats, Ints
 from stentor.base.batch import map_ordered
+from stentor.base.display import Columns, Result, columns_of, html_table
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike, check_output
 from stentor.base.modelfile import ModelFile, open_model_file
@@ -68,7 +69,7 @@ def feature_set(name: str) -> Callable[[Speech], Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class Classifier:
+class Classifier(Result):
     """A mixture for each label, over the frames of the feature set that `features` names."""
 
     mixtures: Mapping[str, Gmm]
@@ -95,7 +96,7 @@ class Classifier:
 
 
 @dataclass(frozen=True)
-class Classification:
+class Classification(Result):
     """`scores` are each label's mean log likelihood per frame, less that of the winning `label`."""
 
     file: str
@@ -135,7 +136,7 @@ def _classify_one(classifier: Classifier, recording: Recording) -> Classificatio
 
 
 @dataclass(frozen=True, eq=False)
-class Confusion:
+class Confusion(Result):
     """`counts[i, j]` tests of `labels[i]` were given `labels[j]`."""
 
     labels: tuple[str, ...]
@@ -148,13 +149,23 @@ class Confusion:
         """The mean of the labels' own rates, so that a large class does not outweigh a small."""
         return float(np.mean(self.counts.diagonal() / self.counts.sum(axis=1)))
 
+    def columns(self) -> Columns:
+        return columns_of(confusion_records(self))
+
+    def _html(self) -> str:
+        panel = confusion_panel(self, "")
+        return html_table(columns_of(panel.rows), panel.caption)
+
 
 @dataclass(frozen=True, eq=False)
-class TrainedClassifier:
+class TrainedClassifier(Result):
     """`confusion` is None where the corpus allows no test on held-out speakers."""
 
     classifier: Classifier
     confusion: Confusion | None
+
+    def _html(self) -> str:
+        return self.confusion._html() if self.confusion else super()._html()
 
 
 def train_classifier(

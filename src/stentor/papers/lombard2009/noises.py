@@ -8,6 +8,7 @@ import numpy as np
 from stentor.audio.decode import decode
 from stentor.audio.spectrum import DEEMPHASIS, FRAMES_PER_SECOND, RATE, power_spectra
 from stentor.base.arrays import Floats, decibels
+from stentor.base.display import Result
 from stentor.base.errors import RecordingError, StentorError
 from stentor.corpus.reader import AudioInput, gather
 
@@ -15,7 +16,7 @@ SLICES = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Waterfall:
+class Waterfall(Result):
     """Mean spectra `levels_db` (slices, 257), centred at `seconds` (slices,)."""
 
     seconds: Floats

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stentor.base.errors import StentorError
-from stentor.base.files import PathLike, check_output, check_outputs, make_folder
+from stentor.base.files import PathLike, check_outputs, make_folder
 from stentor.base.tables import write_table
 from stentor.corpus.reader import AudioInput, gather
 
@@ -20,6 +20,7 @@ ANALYSIS_FILES = {
     "energies.csv": "energies",
     "phone-speakers.csv": "phone_speakers",
     "phone-conditions.csv": "phone_contrasts",
+    "vowels.csv": "vowels",
 }
 LOMBARD_FILES = (*ANALYSIS_FILES, "tables.csv", "confusions.csv", "error-rates.csv")
 
@@ -47,30 +48,35 @@ def pivot(cells: Iterable[tuple[Mapping[str, Any], str, str]]) -> list[Record]:
     ]
 
 
-def input_files(paths: Iterable[PathLike | None], noise: AudioInput | None) -> Iterator[Path]:
+def input_files(paths: Iterable[PathLike | None], *sounds: AudioInput | None) -> Iterator[Path]:
     """The files that options name, with those in their folders."""
     for path in map(Path, filter(None, paths)):
         yield from path.rglob("*") if path.is_dir() else [path]
-    if noise is not None:
-        yield from filter(None, (recording.path for recording in gather(noise)))
+    for sound in sounds:
+        if sound is not None:
+            yield from filter(None, (recording.path for recording in gather(sound)))
 
 
 def check_report_and_tables(
-    report: PathLike | None, folder: PathLike | None, names: Iterable[str], inputs: Iterable[Path]
+    report: PathLike | None,
+    folder: PathLike | None,
+    names: Iterable[str],
+    inputs: Iterable[Path],
+    tracks: PathLike | None = None,
 ) -> None:
     """Refuse the outputs before long work starts. The `folder` is made only with its tables."""
+    files = [Path(path) for path in (report, tracks) if path is not None]
     if folder is None:
-        check_outputs([report], inputs)
+        check_outputs(files, inputs)
     elif Path(folder).is_dir():
-        check_outputs([report, *(Path(folder, name) for name in names)], inputs)
+        check_outputs([*files, *(Path(folder, name) for name in names)], inputs)
     elif Path(folder).exists():
         raise StentorError(f"{folder} is a file; the tables need a folder")
-    elif report is not None and Path(report).parent == Path(folder):
-        check_output(folder)
-        if Path(report).name in names:
-            raise StentorError("two of the outputs have the same name")
     else:
-        check_outputs([report, folder], inputs)
+        check_outputs([folder, *(file for file in files if file.parent != Path(folder))], inputs)
+        inside = [*names, *(file.name for file in files if file.parent == Path(folder))]
+        if len(set(inside)) < len(inside):
+            raise StentorError("two of the outputs have the same name")
 
 
 def write_tables(tables: Mapping[str, Iterable[Record]], folder: PathLike) -> None:

@@ -16,6 +16,7 @@ from stentor.audio.spectrum import RATE, power_spectra
 from stentor.audio.speech import WINDOW_SECONDS, Speech, prepare
 from stentor.audio.stream import open_audio, resample
 from stentor.base.arrays import TINY, Floats, Ints
+from stentor.base.display import Result
 from stentor.base.errors import RecordingError, Refusal, StentorError
 from stentor.base.files import PLOT_SUFFIXES, PathLike, check_output, make_folder
 from stentor.base.filetypes import AUDIO_SUFFIXES
@@ -131,7 +132,7 @@ def _check_for_speech(audio: Audio) -> None:
 
 
 @dataclass(frozen=True)
-class Conversion:
+class Conversion(Result):
     """`file` was converted, and written to `output` at `rate`."""
 
     file: str

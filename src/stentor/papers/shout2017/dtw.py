@@ -9,7 +9,7 @@ from stentor.base.errors import RecordingError
 from stentor.features.cepstra import cepstra
 from stentor.features.lp_mfcc import HOP_SECONDS
 from stentor.papers.shout2017.lsf import to_lsf
-from stentor.papers.shout2017.psm import Bands, analyse, matching_filters, warped_spectra
+from stentor.papers.shout2017.psm import RELATIVE, Bands, analyse, matching_filters, warped_spectra
 
 MAX_SECONDS = 60  # DTW's memory grows with the square of the length
 CEPSTRA = 10  # with c₀: the spectral envelope, without the harmonics
@@ -34,13 +34,13 @@ class Matched:
         return self.inputs[self.paired], to_lsf(self.filters[self.paired])
 
 
-def match(source: Floats, target: Floats, rate: int) -> Matched:
+def match(source: Floats, target: Floats, rate: int, nnls: str = RELATIVE) -> Matched:
     """Align two recordings' samples, and find the filters that make one like the other."""
     ours, theirs = analyse(source, rate), analyse(target, rate)
     frames = np.flatnonzero(ours.voiced)
     partners = align(ours, theirs)[frames]
     wanted = theirs.logarithms[partners]
-    filters = matching_filters(warped_spectra(source, rate, frames), np.exp(wanted))
+    filters = matching_filters(warped_spectra(source, rate, frames), np.exp(wanted), nnls)
     return Matched(frames, ours.logarithms[frames], wanted, theirs.voiced[partners], filters)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -38,14 +39,14 @@ Speaker = Sequence["Utterance"]
 
 
 @dataclass(frozen=True, eq=False)
-class Embedded:
-    """One utterance as an embedding, with its `band_shares`.
+class Rendition:
+    """One utterance, as spoken or converted, with its `band_shares`.
 
-    `statistics` is the i-vector encoder's alone. `distances` are to the real shout, by frame.
+    `summary` is an i-vector encoder's Baum-Welch statistics, or another encoder's embedding.
+    `distances` are to the real shout, by frame.
     """
 
-    embedding: Floats
-    statistics: Statistics | None
+    summary: Statistics | Floats
     shares: Floats
     distances: Floats
 
@@ -61,9 +62,9 @@ class Utterance:
     samples: Floats
     matched: Matched
     examples: tuple[Floats, Floats]
-    normal: Embedded
-    shouted: Embedded
-    oracle: Embedded
+    normal: Rendition
+    shouted: Rendition
+    oracle: Rendition
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,48 +73,60 @@ class Embedder:
 
     encoder: Encoder
     rate: int
+    nnls: str
 
     def utterance(self, normal: Speech, shouted: Speech) -> Utterance:
         samples, shout = samples_at(normal, self.rate), samples_at(shouted, self.rate)
-        matched = match(samples, shout, self.rate)
+        matched = match(samples, shout, self.rate, self.nnls)
         oracle = apply_filters(samples, self.rate, matched.frames, matched.filters)
         return Utterance(
             normal,
             samples,
             matched,
             matched.examples(),
-            self._embed(normal, samples, matched),
-            self._embed(shouted, shout, None),
-            self._embed(normal, oracle, matched),
+            self._summarise(normal, samples, matched),
+            self._summarise(shouted, shout, None),
+            self._summarise(normal, oracle, matched),
         )
 
-    def converted(self, utterance: Utterance, predictor: Predictor) -> Embedded:
+    def converted(self, utterance: Utterance, predictor: Predictor) -> Rendition:
         samples = map_samples(utterance.samples, predictor)
-        return self._embed(utterance.speech, samples, utterance.matched)
+        return self._summarise(utterance.speech, samples, utterance.matched)
 
-    def pool(self, embedded: Sequence[Embedded]) -> Floats:
-        """The paper's i-vector of their summed statistics, or another model's mean embedding."""
+    def partitions(
+        self, renditions: Sequence[Rendition], groups: Sequence[Sequence[int]]
+    ) -> list["Partition"]:
+        """Embed each rendition alone, and each group of them pooled, all in one batch.
+
+        Pooling sums i-vector statistics, as in the paper, and averages other embeddings.
+        """
+        summaries: list[Any] = [rendition.summary for rendition in renditions]
+        summaries += [reduce(add, (summaries[index] for index in group)) for group in groups]
         if isinstance(self.encoder, IVector):
-            return self.encoder.voiceprint(
-                reduce(add, (h.statistics for h in embedded if h.statistics))
+            embeddings = self.encoder.embed_statistics(summaries)
+        else:
+            embeddings = unit(np.array(summaries))
+        return [
+            Partition(
+                pooled,
+                embeddings[list(group)],
+                np.concatenate([renditions[index].distances for index in group]),
+                long_term_spectrum(renditions[index].shares for index in group),
             )
-        return unit(np.mean([each.embedding for each in embedded], axis=0))
+            for group, pooled in zip(groups, embeddings[len(renditions) :], strict=True)
+        ]
 
-    def _embed(self, original: Speech, samples: Floats, matched: Matched | None) -> Embedded:
+    def _summarise(self, original: Speech, samples: Floats, matched: Matched | None) -> Rendition:
         speech, bands = with_samples(original, samples, self.rate), analyse(samples, self.rate)
         distances = frame_distance_db(bands, matched) if matched else np.empty(0)
         if not isinstance(self.encoder, IVector):
-            return Embedded(
-                self.encoder.embed([self.encoder.features(speech)])[0],
-                None,
-                band_shares(bands),
-                distances,
-            )
+            (embedding,) = self.encoder.embed([self.encoder.features(speech)])
+            return Rendition(embedding, band_shares(bands), distances)
         statistics = self.encoder.statistics(speech)
         compact = replace(
             statistics, sums=statistics.sums.astype(np.float32), squares=np.zeros((), np.float32)
         )
-        return Embedded(self.encoder.voiceprint(statistics), compact, band_shares(bands), distances)
+        return Rendition(compact, band_shares(bands), distances)
 
 
 @dataclass(frozen=True)
@@ -144,15 +157,6 @@ class Partition:
     single: Floats
     distances: Floats
     spectrum: Floats
-
-    @classmethod
-    def of(cls, embedder: Embedder, embedded: Sequence[Embedded]) -> "Partition":
-        return cls(
-            embedder.pool(embedded),
-            np.array([each.embedding for each in embedded]),
-            np.concatenate([each.distances for each in embedded]),
-            long_term_spectrum(each.shares for each in embedded),
-        )
 
     def long_term_distance_db(self, other: "Partition") -> float:
         return float(distance_db(self.spectrum, other.spectrum))
@@ -257,12 +261,10 @@ def _fit(utterances: Sequence[Utterance], rate: int, seed: int) -> Predictor:
     return fit_predictor(examples, rate, components=components, seed=seed)
 
 
-def _rotations(embedder: Embedder, embedded: Sequence[Embedded]) -> Rotations:
-    turns = splits(len(embedded))
-    return Rotations(
-        [Partition.of(embedder, [embedded[index] for index in turn.enrolled]) for turn in turns],
-        [Partition.of(embedder, [embedded[index] for index in turn.tested]) for turn in turns],
-    )
+def _rotations(embedder: Embedder, renditions: Sequence[Rendition]) -> Rotations:
+    groups = [group for turn in splits(len(renditions)) for group in (turn.enrolled, turn.tested)]
+    partitions = embedder.partitions(renditions, groups)
+    return Rotations(partitions[::2], partitions[1::2])
 
 
 def _converted(embedder: Embedder, speaker: Speaker, predictor: Predictor) -> Rotations:
@@ -271,10 +273,9 @@ def _converted(embedder: Embedder, speaker: Speaker, predictor: Predictor) -> Ro
 
 def _speaker_dependent(embedder: Embedder, seed: int, speaker: Speaker) -> Rotations:
     """Each rotation has its own mapping, which knows only the enrolled utterances' shouts."""
-    version = Rotations([], [])
+    partitions = []
     for turn in splits(len(speaker)):
         predictor = _fit([speaker[index] for index in turn.enrolled], embedder.rate, seed)
-        for sides, chosen in ((version.enrolled, turn.enrolled), (version.tested, turn.tested)):
-            embedded = [embedder.converted(speaker[index], predictor) for index in chosen]
-            sides.append(Partition.of(embedder, embedded))
-    return version
+        renditions = [embedder.converted(utterance, predictor) for utterance in speaker]
+        partitions += embedder.partitions(renditions, [turn.enrolled, turn.tested])
+    return Rotations(partitions[::2], partitions[1::2])

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from stentor.base.arrays import Floats
+from stentor.base.display import Result
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.files import SHIPPED, PathLike
 from stentor.base.modelfile import ModelFile, open_model_file
@@ -25,7 +26,7 @@ GROUPINGS = (EVERYONE, "sex", "speaker")
 
 
 @dataclass(frozen=True, eq=False)
-class Predictor:
+class Predictor(Result):
     """Predicts filters for one group of speakers at one sample rate.
 
     `limits` (2, 20) is the range of z in training. The regression extrapolates badly, as in the
@@ -60,7 +61,7 @@ def fit_predictor(
 
 
 @dataclass(frozen=True, eq=False)
-class SpectralMapping:
+class SpectralMapping(Result):
     """Maps speech labelled `source` towards `target`. It was trained on `speakers`.
 
     `predictors` has a group for each speaker, each sex or ``everyone``, as `per` says, and each

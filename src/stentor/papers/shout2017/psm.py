@@ -11,12 +11,14 @@ import numpy as np
 
 from stentor.audio.spectrum import frames_of
 from stentor.base.arrays import TINY, Flags, Floats, Ints, decibels
+from stentor.base.errors import StentorError
 from stentor.features.linear_prediction import autocorrelation, levinson_durbin
 from stentor.features.lp_mfcc import hamming_power, hop_of
 from stentor.papers.shout2017.warping import WARPS, warp_spectra
 
 BANDS = 20
 ORDER = 12
+RELATIVE, PLAIN = "relative", "plain"  # the error that NNLS minimises; the paper's is plain
 RANGE = 1e-9  # a band counts as no weaker than this share of its frame
 
 VOICED_BANDS = slice(1, BANDS // 2)  # above rumble, and below frication
@@ -40,11 +42,16 @@ def band_energies(spectra: Floats) -> Floats:
     return spectra @ triangles(spectra.shape[1]).T
 
 
-def elementary_spectra(spectra: Floats, wanted: Floats) -> Floats:
+def check_nnls(error: str) -> None:
+    if error not in (RELATIVE, PLAIN):
+        raise StentorError(f"`nnls=` is {RELATIVE} or {PLAIN}, not {error}")
+
+
+def elementary_spectra(spectra: Floats, wanted: Floats, error: str = RELATIVE) -> Floats:
     """Equations 4 and 5: the x ≥ 0 for which T D Tᵀ x is nearest to the `wanted` energies.
 
-    Each band's error is relative to its wanted energy. Energies span many decades, and the plain
-    error would fit the first formant and ignore the rest.
+    The paper's `error` is plain. Energies span many decades, so where no exact fit exists it fits
+    the first formant and neglects the rest. A relative one divides each band's by its energy.
     """
     from scipy.optimize import nnls
 
@@ -54,18 +61,19 @@ def elementary_spectra(spectra: Floats, wanted: Floats) -> Floats:
     result = np.empty(wanted.shape)
     for frame, energies in enumerate(wanted):
         coupling = np.diag(own[frame]) + np.diag(shared[frame], 1) + np.diag(shared[frame], -1)
-        coupling /= energies[:, None]
-        scale = coupling.max(axis=0)
-        result[frame] = nnls(coupling / scale, np.ones(BANDS), maxiter=100 * BANDS)[0] / scale
+        units = energies if error == RELATIVE else np.full(BANDS, energies.max())
+        coupling /= units[:, None]
+        scale = coupling.max(axis=0)  # conditions the problem, and leaves its solution as it is
+        result[frame] = nnls(coupling / scale, energies / units, maxiter=100 * BANDS)[0] / scale
     return result
 
 
-def matching_filters(spectra: Floats, wanted: Floats) -> Floats:
+def matching_filters(spectra: Floats, wanted: Floats, error: str = RELATIVE) -> Floats:
     """Return the A(z), shape (frames, ORDER + 1), whose inverses give `spectra` those energies.
 
     They match the shape alone: a polynomial carries no gain.
     """
-    upsampled = elementary_spectra(spectra, wanted) @ triangles(spectra.shape[1])
+    upsampled = elementary_spectra(spectra, wanted, error) @ triangles(spectra.shape[1])
     upsampled /= upsampled.max(axis=1, keepdims=True)
     return levinson_durbin(autocorrelation(upsampled, ORDER))[0]
 

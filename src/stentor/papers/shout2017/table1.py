@@ -5,18 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from itertools import chain
+from typing import TypeVar, cast
 
 import numpy as np
 
 from stentor.audio.spectrum import RATE
 from stentor.base.batch import map_ordered
+from stentor.base.display import Columns, Result, Results, columns_of
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.progress import note
 from stentor.base.tables import column_name
 from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.encoders.ivector import IVector
-from stentor.encoders.registry import SHIPPED_MODEL, ModelLike, load_model
+from stentor.encoders.protocol import Encoder
+from stentor.encoders.registry import ModelLike, load_model
 from stentor.papers.shout2017 import experiment
 from stentor.papers.shout2017.experiment import BASELINE, UTTERANCES, Embedder, SpeakerResult
 from stentor.papers.shout2017.mapping import (
@@ -25,6 +28,7 @@ from stentor.papers.shout2017.mapping import (
     SpectralMapping,
     load_mapping,
 )
+from stentor.papers.shout2017.psm import RELATIVE, check_nnls
 from stentor.papers.shout2017.training import Pair, check_rate, find_pairs, map_pairs
 
 T = TypeVar("T")
@@ -50,7 +54,7 @@ class Rates:
 
 
 @dataclass(frozen=True)
-class ShoutMappingRow:
+class ShoutMappingRow(Result):
     """`condition` names the tests and then the enrolment, as in S–Ŝ.
 
     The `pooled` tests are the paper's, and in the `single` ones each utterance stands alone. The
@@ -69,7 +73,7 @@ class ShoutMappingRow:
 
 
 @dataclass(frozen=True)
-class ShoutMappingTable:
+class ShoutMappingTable(Result):
     """`speakers` counts them by sex. `enrolled` is the fewest and the most utterances of one."""
 
     rows: list[ShoutMappingRow]
@@ -77,17 +81,21 @@ class ShoutMappingTable:
     enrolled: tuple[int, int]
     rate: int
 
+    def columns(self) -> Columns:
+        return columns_of(self.rows)
+
 
 def reproduce_shout_mapping(
     corpus: CorpusInput,
     *,
-    model: ModelLike | None = None,
+    model: ModelLike | Sequence[ModelLike] | None = None,
     mapping: MappingInput = None,
     source: str = "normal",
     target: str = "shouted",
     column: str = "effort",
     rate: int | None = None,
     utterances: int = UTTERANCES,
+    nnls: str = RELATIVE,
     seed: int = 0,
     channel: int | None = None,
     track: int | None = None,
@@ -100,9 +108,13 @@ def reproduce_shout_mapping(
     Half of each speaker's texts are enrolled, up to `utterances`, and as many are tested.
     `mapping` was trained on another corpus. It and `model` default to those that ship.
     All audio is processed at `rate`, which is by default the model's own.
+
+    For the experiment as written, `model` is two i-vector models, each trained on one sex, and
+    `nnls` is ``plain``; see `train_mapping`.
     """
     if utterances < 1:
         raise StentorError("at least one utterance must be enrolled")
+    check_nnls(nnls)
     pairs = find_pairs(
         gather(
             read_corpus(corpus),
@@ -120,26 +132,50 @@ def reproduce_shout_mapping(
     cross_corpus = _cross_corpus(
         mapping, source, target, {s for group in planned.values() for s in group}
     )
-    encoder = load_model(model or SHIPPED_MODEL).encoder
-    rate = rate or (encoder.settings.rate if isinstance(encoder, IVector) else RATE)
+    encoders = _encoders(model, planned)
+    rate = rate or min(
+        e.settings.rate if isinstance(e, IVector) else RATE for e in encoders.values()
+    )
     check_rate(rate)
-    embedder = Embedder(encoder, rate)
+    embedders = {sex: Embedder(encoder, rate, nnls) for sex, encoder in encoders.items()}
     predictors = cross_corpus and _predictors(cross_corpus, planned, rate)
 
-    chosen = [pair for group in planned.values() for texts in group.values() for pair in texts]
-    groups = _by_sex_and_speaker(map_pairs(embedder.utterance, chosen, executor), 2 * utterances)
+    matched = (
+        map_pairs(embedders[sex].utterance, list(chain.from_iterable(group.values())), executor)
+        for sex, group in planned.items()
+    )
+    groups = _by_sex_and_speaker(chain.from_iterable(matched), 2 * utterances)
     outcomes = {}
     for sex, group in groups.items():
         others = [predictors[speaker] for speaker in group] if predictors else None
         mapper = partial(map_ordered, executor=executor)
         outcomes[sex] = list(
-            experiment.run_rows(embedder, list(group.values()), others, seed, mapper)
+            experiment.run_rows(embedders[sex], list(group.values()), others, seed, mapper)
         )
     names = [name for name in PAPER if predictors or name != experiment.OTHER_CORPUS]
-    rows = [_row(outcomes, name, shouted) for shouted in (False, True) for name in names]
+    rows = Results(_row(outcomes, name, shouted) for shouted in (False, True) for name in names)
     halves = [len(texts) // 2 for group in groups.values() for texts in group.values()]
     counts = {sex: len(group) for sex, group in groups.items()}
     return ShoutMappingTable(rows, counts, (min(halves), max(halves)), rate)
+
+
+def _encoders(
+    model: ModelLike | Sequence[ModelLike] | None, sexes: Iterable[str]
+) -> dict[str, Encoder]:
+    """Each sex's own model, or else the one that is for both."""
+    several = isinstance(model, Sequence) and not isinstance(model, str)
+    given: dict[str | None, Encoder] = {}
+    for each in cast(Sequence[ModelLike], model if several else [model or "builtin"]):
+        encoder = load_model(each).encoder
+        sex = encoder.settings.sex if isinstance(encoder, IVector) else None
+        if given.setdefault(sex, encoder) is not encoder:
+            raise StentorError(
+                f"two models are for {f'sex {sex}' if sex else 'both sexes'}; "
+                "give one model, or one trained on each sex"
+            )
+    for sex in () if None in given else sorted(set(sexes) - given.keys()):
+        raise StentorError(f"the corpus has speakers of sex {sex}; give a `model=` for them too")
+    return {sex: given[sex if sex in given else None] for sex in sexes}
 
 
 def _by_sex_and_speaker(

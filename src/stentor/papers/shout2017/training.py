@@ -14,6 +14,7 @@ from stentor.audio.speech import Speech, load_speech
 from stentor.base import progress
 from stentor.base.arrays import Floats
 from stentor.base.batch import map_ordered
+from stentor.base.display import Result
 from stentor.base.errors import RecordingError, Refusal, StentorError
 from stentor.base.files import PathLike, check_output
 from stentor.base.tables import column_name
@@ -31,6 +32,7 @@ from stentor.papers.shout2017.mapping import (
     fit_predictor,
     group_of,
 )
+from stentor.papers.shout2017.psm import RELATIVE, check_nnls
 from stentor.papers.shout2017.warping import WARPS
 
 Pair = tuple[Recording, Recording]
@@ -99,7 +101,7 @@ class MappingGroup:
 
 
 @dataclass(frozen=True, eq=False)
-class TrainedMapping:
+class TrainedMapping(Result):
     mapping: SpectralMapping
     groups: list[MappingGroup]
 
@@ -114,6 +116,7 @@ def train_mapping(
     per: str = EVERYONE,
     rates: Sequence[int] = (),
     components: int = COMPONENTS,
+    nnls: str = RELATIVE,
     seed: int = 0,
     channel: int | None = None,
     track: int | None = None,
@@ -124,12 +127,14 @@ def train_mapping(
     """Learn to map speech labelled `source` in `column` to `target`, and save it to `output`.
 
     `per` is ``everyone``, ``sex`` or ``speaker``. `rates` may hold 8000 and 16000. The default
-    is both, or 8000 alone where some of the recordings have a rate below 16000.
+    is both, or 8000 alone where some of the recordings have a rate below 16000. `nnls` is the
+    error of equation 4: ``relative`` to each band's energy, or ``plain`` as in the paper.
     """
     if per not in GROUPINGS:
         raise StentorError(f"a mapping is per {', '.join(GROUPINGS)}; not {per}")
     if components < 1:
         raise StentorError("a mixture needs at least one component")
+    check_nnls(nnls)
     for rate in rates:
         check_rate(rate)
     recordings = gather(
@@ -143,7 +148,7 @@ def train_mapping(
         check_output(output, corpus_files(corpus, recordings))
     pairs = _chosen(find_pairs(recordings, source, target, column=column_name(column)), per, seed)
     grouped = defaultdict(list)
-    for (recording, _), examples in map_pairs(partial(_examples, rates), pairs, executor):
+    for (recording, _), examples in map_pairs(partial(_examples, rates, nnls), pairs, executor):
         grouped[str(group_of(recording, per))].append((str(recording.speaker), examples))
 
     predictors: dict[str, list[Predictor]] = defaultdict(list)
@@ -224,9 +229,9 @@ def _chosen(pairs: Sequence[Pair], per: str, seed: int) -> list[Pair]:
     ]
 
 
-def _examples(rates: Sequence[int], source: Speech, target: Speech) -> Examples:
+def _examples(rates: Sequence[int], nnls: str, source: Speech, target: Speech) -> Examples:
     recorded = max(min(source.audio.format.rate, target.audio.format.rate), min(WARPS))
     return {
-        rate: match(samples_at(source, rate), samples_at(target, rate), rate).examples()
+        rate: match(samples_at(source, rate), samples_at(target, rate), rate, nnls).examples()
         for rate in rates or [rate for rate in WARPS if rate <= recorded]
     }

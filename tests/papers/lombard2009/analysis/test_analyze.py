@@ -12,6 +12,7 @@ from stentor import StentorError
 from stentor.audio.encode import write_audio
 from stentor.papers.lombard2009.analysis.acoustics import measure_acoustics
 from stentor.papers.lombard2009.analysis.analyze import analyze
+from stentor.papers.lombard2009.analysis.tables import analysis_panels
 from support import KNOWN, RATE, SEXES, TEXTS, clip, faster, spoken
 
 IDS = "{speaker}_{effort}_{}"
@@ -156,7 +157,7 @@ def test_the_command_refuses_one_file_and_writes_the_rest(cli, tmp_path):
     assert ["error" in line for line in done.lines] == [False, True, False]
     page = (out / "a.html").read_text("utf-8")
     assert "<script>" not in page
-    assert page.count("data:image/png") == 5
+    assert page.count("data:image/png") == 8
     with (out / "conditions.csv").open(encoding="utf-8") as file:
         assert {row["condition"] for row in csv.DictReader(file)} == {"normal", f"'{hostile}"}
 
@@ -196,3 +197,12 @@ def test_avid_flattens_as_effort_rises(shared):
     assert (np.diff([row["broad_tilt_db_per_octave"].mean for row in by_effort]) > 0).all()
     *others, shouted = (row["tilt_db_per_octave"].mean for row in by_effort)
     assert shouted > max(others)
+
+
+def test_a_figure_that_rests_on_fewer_speakers_says_so():
+    corpus = [spoken("john", "bees", e) for e in ("normal", "raised")]
+    corpus += [spoken("cori", "bees"), spoken("cori", "ferry", "raised")]
+    corpus.append(spoken("ljspeech", "bees", "raised"))
+    row = analysis_panels(analyze(corpus))["silence"].rows[1]
+    assert (row["speakers"], row["duration ratio"]) == (3, "1.000 n=1 (×1.00)")
+    assert row["speech s"].endswith("n=2)")

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from stentor.audio.spectrum import RATE, power_spectra
+from stentor.audio.spectrum import DEEMPHASIS, FREQUENCIES, RATE, power_spectra
 from stentor.papers.lombard2009.analysis.spectral_tilt import (
     frame_energies_db,
+    mean_log_periodogram_db,
     mean_periodogram_db,
     tilt_db_per_octave,
 )
@@ -27,3 +28,11 @@ def test_frame_energy_of_a_full_scale_sine():
     energies = frame_energies_db(tones(1000))
     assert len(energies) == len(power_spectra(tones(1000)))
     assert energies == pytest.approx(-3.01, abs=0.01)
+
+
+def test_the_papers_average_follows_the_strongest_frames_and_decibels_count_all_alike():
+    flat = 1 / DEEMPHASIS
+    steep = flat * np.maximum(FREQUENCIES / 1000, 1) ** (-20 / 10 / np.log10(2))
+    power = np.array([flat, steep] * 10)
+    assert tilt_db_per_octave(mean_log_periodogram_db(power)) == pytest.approx(-10, abs=0.01)
+    assert mean_periodogram_db(power)[128] == pytest.approx(-3.01, abs=0.01)

@@ -63,7 +63,7 @@ def test_nine_conditions_run_through_everything(cli, nine_conditions):
     assert done.status == 0, done.err
     cells = {(c["table"], c["row"], c["column"]): c for c in done.lines}
     tables = [table for table, _, _ in cells]
-    sizes = {"I": 18, "II": 9, "III": 30, "IV": 2, "V": 1, "VI": 1, "VII": 30, "VIII": 36}
+    sizes = {"I": 18, "II": 9, "III": 60, "IV": 2, "V": 1, "VI": 1, "VII": 30, "VIII": 36}
     sizes |= {"IX": 100, "X": 252, "XI": 100, "XII": 20, "figure 16": 9}
     assert {table: tables.count(table) for table in tables} == sizes
     assert cells["II", "LCR-3", "vowel"]["value"] == pytest.approx(1.3)
@@ -75,5 +75,5 @@ def test_nine_conditions_run_through_everything(cli, nine_conditions):
         c["value"] is not None for c in done.lines if c["table"] in ("IX", "XI", "figure 16")
     )
     assert "too small for the paper's 15 s of adaptation" in done.err
-    assert (folder / "a.html").read_text("utf-8").count("data:image/png") == 16
-    assert len(list((folder / "out").iterdir())) == 10
+    assert (folder / "a.html").read_text("utf-8").count("data:image/png") == 20
+    assert len(list((folder / "out").iterdir())) == 11

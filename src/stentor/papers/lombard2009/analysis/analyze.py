@@ -4,20 +4,28 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
 
-from stentor.base.arrays import Floats
+from stentor.base.display import Result, Results
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.tables import column_name
 from stentor.corpus.each import map_recordings
 from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_corpus
+from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_recordings
 from stentor.corpus.recording import Recording
 from stentor.corpus.textgrid import Interval
-from stentor.papers.lombard2009.analysis.acoustics import Acoustics, measure_acoustics
+from stentor.papers.lombard2009.analysis.acoustics import (
+    Acoustics,
+    Phone,
+    Tracks,
+    alignment_shift,
+    measure_acoustics,
+    write_tracks,
+)
 from stentor.papers.lombard2009.analysis.alignments import (
     Alignments,
     infer_layout,
@@ -42,6 +50,12 @@ from stentor.papers.lombard2009.analysis.phone_durations import (
     phone_means,
     read_phone_table,
 )
+from stentor.papers.lombard2009.analysis.sound_pressure import CALIBRATOR_DB, spl_offsets_db
+from stentor.papers.lombard2009.analysis.vowel_space import (
+    VowelMean,
+    vowel_means,
+    vowel_space_areas,
+)
 from stentor.papers.lombard2009.conditions import (
     Notes,
     SpeakingConditions,
@@ -59,38 +73,48 @@ NORMALISED_SPREAD_DB = 0.5
 EFFORT_TILT_DB_PER_OCTAVE, LEAST_DB_PER_TILT = 0.5, 1.0
 
 _CONSEQUENCES = {
-    "narrowband": "tilt means nothing on telephone audio, and the means leave it out where the "
+    "narrowband": "the means leave out their CPP, H1–H2 and alpha ratio, and their tilt where the "
     "band ends under 4 kHz",
     "clipped": "clipping lowers levels and flattens tilt",
-    "noisy": "noise hides weak speech and flattens tilt",
+    "noisy": "noise hides weak speech, flattens tilt, and lowers HNR and CPP",
     "damaged": "their durations are too short",
 }
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
-    """Tidy tables. `recordings` is in the corpus's order, and the phones' means are in seconds."""
+class Analysis(Result):
+    """Tidy tables. `recordings` is in the corpus's order, and the phones' means are in seconds.
+
+    `tracks` has the frames of each of the `measurements`.
+    """
 
     conditions: SpeakingConditions
     energy_edges_db: tuple[float, float]
-    recordings: list[Measurement | Refusal]
-    speakers: list[SpeakerMean]
-    contrasts: list[Contrast]
-    durations: list[SentenceDurations]
-    energies: list[EnergyBin]
-    phone_speakers: list[SpeakerMean]
-    phone_contrasts: list[Contrast]
+    recordings: Results[Measurement | Refusal]
+    speakers: Results[SpeakerMean]
+    contrasts: Results[Contrast]
+    durations: Results[SentenceDurations]
+    energies: Results[EnergyBin]
+    phone_speakers: Results[SpeakerMean]
+    phone_contrasts: Results[Contrast]
+    vowels: Results[VowelMean]
+    tracks: Results[Tracks]
     waterfalls: Mapping[str, Waterfall]
     notes: tuple[str, ...]
 
     @property
-    def measurements(self) -> list[Measurement]:
+    def measurements(self) -> Results[Measurement]:
         """The `recordings` that were not refused."""
-        return [result for result in self.recordings if not isinstance(result, Refusal)]
+        return Results(r for r in self.recordings if not isinstance(r, Refusal))
 
     @property
     def is_empty(self) -> bool:
         return not (self.measurements or self.phone_speakers or self.waterfalls)
+
+    def _html(self) -> str:
+        from stentor.papers.lombard2009.analysis.report import analysis_html
+
+        return analysis_html(self)
 
 
 def analyze(
@@ -102,15 +126,20 @@ def analyze(
     phone_table: PathLike | None = None,
     tier: str | None = None,
     ids: str | None = None,
+    phones_shift: float | None = None,
     audio: bool = True,
     noise: AudioInput | None = None,
     energy_edges_db: tuple[float, float] = ENERGY_EDGES_DB,
+    calibration_tone: AudioInput | None = None,
+    calibration_db: float = CALIBRATOR_DB,
+    formant_ceiling: float | None = None,
     channel: int | None = None,
     track: int | None = None,
     raw_rate: int | None = None,
     raw_encoding: str | None = None,
     report: PathLike | None = None,
     tables: PathLike | None = None,
+    tracks: PathLike | None = None,
     executor: Executor | None = None,
 ) -> Analysis:
     """Measure each recording, and compare each condition with the same speakers' neutral speech.
@@ -122,7 +151,13 @@ def analyze(
     `phones` is a CTM file, a TextGrid or a folder of them, and `tier` the TextGrids' tier.
     `phone_table` is a CSV of ``phone,class``. `ids` is a layout such as ``{speaker}_{effort}_{}``,
     which labels the utterances that the corpus does not list; by default it is inferred from those
-    it does. `report` is an HTML page to write, and `tables` a folder for CSV files.
+    it does. `phones_shift` is the seconds to add to their times; by default a clear lag behind the
+    audio is found and removed, with a note.
+
+    `calibration_tone` is a recording of a tone of `calibration_db` dB SPL, or several that are
+    named as the sessions or speakers. `formant_ceiling` is the frequency in Hz under which five
+    formants are sought; the default is 5000 for men and 5500 for others. `report` is an HTML page
+    to write, `tables` a folder for CSV files, and `tracks` a CSV of every frame.
     """
     if not energy_edges_db[0] < energy_edges_db[1]:
         raise StentorError("the first energy edge must be lower than the second")
@@ -130,24 +165,25 @@ def analyze(
         raise StentorError("give a corpus with audio, `phones=` or `noise=` to analyse")
     if phones is None and (phone_table or tier or ids):
         raise StentorError("`phone_table=`, `tier=` and `ids=` describe alignments; give `phones=`")
+    if not abs(phones_shift or 0) < 3_600:
+        raise StentorError(f"`phones_shift=` is in seconds, and cannot be {phones_shift}")
+    _check_ceiling(formant_ceiling)
+    if tracks is not None and (corpus is None or not audio):
+        raise StentorError("`tracks=` needs a corpus with audio")
     columns = [columns] if isinstance(columns, str) else columns
     notes = Notes()
-    listed = (
-        []
-        if corpus is None
-        else gather(
-            read_corpus(corpus),
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
-        )
+    read = partial(
+        gather, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
     )
+    listed = [] if corpus is None else read(read_recordings(corpus))
     inputs = chain(
         corpus_files(() if corpus is None else corpus, listed),
-        input_files([phones, phone_table], noise),
+        input_files([phones, phone_table], noise, calibration_tone),
     )
-    check_report_and_tables(report, tables, ANALYSIS_FILES, inputs)
+    check_report_and_tables(report, tables, ANALYSIS_FILES, inputs, tracks)
+    offsets: Sequence[float | None] = [None] * len(listed)
+    if calibration_tone is not None:
+        offsets = spl_offsets_db(listed, read(calibration_tone), calibration_db, notes)
     noises = {} if noise is None else read_noises(noise)
     aligned: list[tuple[Recording, list[Interval]]] = []
     classes: dict[str, str] = {}
@@ -163,8 +199,10 @@ def analyze(
 
     by_phone = phone_means(aligned, classes, conditions)
     note_unpaired([recording for recording, _ in aligned], conditions, "alignments", notes)
-    nasals = {r: [p[:2] for p in found if classes.get(p.label) == "nasal"] for r, found in aligned}
-    results = list(_measure_all(listed if audio else [], nasals, executor))
+    if audio:
+        aligned = _shifted(aligned, listed, classes, phones_shift, notes)
+    spans = {recording: _classed(found, classes) for recording, found in aligned}
+    results = list(_measure_all(listed, spans, offsets, formant_ceiling, executor)) if audio else []
     measured = [result for result in results if not isinstance(result, Refusal)]
     usable = [recording for recording, _, _ in measured]
     note_unpaired(usable, conditions, "audio", notes)
@@ -174,17 +212,26 @@ def analyze(
     for caution in _cautions(measurements, conditions.neutral):
         notes.add(caution)
 
-    by_speaker, in_order = speaker_means(measurements, conditions), iter(measurements)
+    phones_of = dict(aligned)
+    vowels = vowel_means(
+        ((r, phones_of.get(r, []), t) for r, _, t in measured), classes, conditions
+    )
+    by_speaker = speaker_means(measurements, conditions)
+    if by_speaker:
+        by_speaker += vowel_space_areas(vowels, conditions.neutral)
+    in_order = iter(measurements)
     analysis = Analysis(
         conditions,
         energy_edges_db,
-        [result if isinstance(result, Refusal) else next(in_order) for result in results],
-        by_speaker,
-        contrast(by_speaker, RATIOS),
-        sentence_durations(measurements, conditions.present(usable)),
-        energies,
-        by_phone,
-        contrast(by_phone, set(classes.values())),
+        Results(result if isinstance(result, Refusal) else next(in_order) for result in results),
+        Results(by_speaker),
+        Results(contrast(by_speaker, RATIOS)),
+        Results(sentence_durations(measurements, conditions.present(usable))),
+        Results(energies),
+        Results(by_phone),
+        Results(contrast(by_phone, set(classes.values()))),
+        Results(vowels),
+        Results(frames for _, _, frames in measured),
         {name: waterfall(samples) for name, samples in noises.items()},
         tuple(notes),
     )
@@ -192,11 +239,40 @@ def analyze(
         from stentor.papers.lombard2009.analysis.tables import write_analysis_tables
 
         write_analysis_tables(analysis, tables)
+    if tracks is not None and analysis.tracks:
+        write_tracks(analysis.tracks, tracks)
     if report is not None and not analysis.is_empty:
         from stentor.papers.lombard2009.analysis.report import write_analysis_report
 
         write_analysis_report(analysis, report)
     return analysis
+
+
+def measure_tracks(
+    audio: AudioInput,
+    *,
+    formant_ceiling: float | None = None,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
+    executor: Executor | None = None,
+) -> Results[Tracks | Refusal]:
+    """Measure level, pitch, formants and voice quality every 10 ms, in each recording.
+
+    `Analysis.tracks` holds the same for a corpus, with its alignments and calibration.
+    """
+    _check_ceiling(formant_ceiling)
+    recordings = gather(
+        audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
+    )
+    results = _measure_all(recordings, {}, [None] * len(recordings), formant_ceiling, executor)
+    return Results(result if isinstance(result, Refusal) else result[2] for result in results)
+
+
+def _check_ceiling(hz: float | None) -> None:
+    if hz is not None and not 3_000 <= hz <= 8_000:
+        raise StentorError(f"`formant_ceiling=` must be from 3000 to 8000 Hz, not {hz:g}")
 
 
 def _label_alignments(
@@ -227,26 +303,59 @@ def _label_alignments(
     return [(recording, alignments[utterance]) for utterance, recording in by_id.items()]
 
 
+def _classed(phones: Sequence[Interval], classes: Mapping[str, str]) -> list[Phone]:
+    return [(start, end, classes.get(symbol, "")) for start, end, symbol in phones]
+
+
+def _shifted(
+    aligned: list[tuple[Recording, list[Interval]]],
+    listed: Sequence[Recording],
+    classes: Mapping[str, str],
+    seconds: float | None,
+    notes: Notes,
+) -> list[tuple[Recording, list[Interval]]]:
+    """The alignments that have audio, at their times in it."""
+    with_audio = set(listed)
+    aligned = [(recording, phones) for recording, phones in aligned if recording in with_audio]
+    if seconds is None:
+        seconds = alignment_shift([(r, _classed(phones, classes)) for r, phones in aligned])
+        if seconds:
+            notes.add(
+                f"the aligned vowels fit the audio best when moved by {seconds:+.2f} s, and are "
+                "measured there; to choose the shift, give `phones_shift=`"
+            )
+    return [
+        (recording, [Interval(start + seconds, end + seconds, x) for start, end, x in phones])
+        for recording, phones in aligned
+    ]
+
+
 def _measure_all(
     recordings: Sequence[Recording],
-    nasals: Mapping[Recording, list[tuple[float, float]]],
+    phones: Mapping[Recording, list[Phone]],
+    spl_offsets: Sequence[float | None],
+    formant_ceiling: float | None,
     executor: Executor | None,
 ) -> Iterator[Measured | Refusal]:
-    # Each recording takes its own nasals along, so that no worker is sent all the alignments.
-    tasks = [replace(r, extra={"nasals": json.dumps(nasals.get(r, []))}) for r in recordings]
-    results = map_recordings(_measure, tasks, "Measuring", executor)
+    # Each recording takes its own phones along, so that no worker is sent all the alignments.
+    tasks = [
+        replace(r, extra={"task": json.dumps([phones.get(r, []), offset])})
+        for r, offset in zip(recordings, spl_offsets, strict=True)
+    ]
+    results = map_recordings(partial(_measure, formant_ceiling), tasks, "Measuring", executor)
     for recording, result in zip(recordings, results, strict=True):
         yield result if isinstance(result, Refusal) else (recording, *result)
 
 
-def _measure(recording: Recording) -> tuple[Acoustics, Floats]:
-    return measure_acoustics(recording, json.loads(recording.extra["nasals"]))
+def _measure(ceiling: float | None, recording: Recording) -> tuple[Acoustics, Tracks]:
+    phones, offset = json.loads(recording.extra["task"])
+    return measure_acoustics(recording, phones, spl_offset_db=offset, formant_ceiling_hz=ceiling)
 
 
 def _cautions(measurements: Sequence[Measurement], neutral: str | None) -> Iterator[str]:
     """What about the recordings makes some of their measures misleading."""
     if sign := _sign_of_normalising(measurements, neutral):
-        yield f"the recordings look normalised ({sign}), so their energies say little of effort"
+        yield f"the recordings look normalised ({sign}), so their levels say little of effort"
     for fault, consequence in _CONSEQUENCES.items():
         if files := [m.file for m in measurements if fault in m.notes]:
             yield (

@@ -8,23 +8,30 @@ from statistics import fmean, variance
 import numpy as np
 
 from stentor.base.arrays import Floats
+from stentor.base.display import Result
 from stentor.corpus.recording import Recording
-from stentor.papers.lombard2009.analysis.acoustics import Acoustics
+from stentor.papers.lombard2009.analysis.acoustics import VOWEL_MEASURES, Acoustics, Tracks
 from stentor.papers.lombard2009.analysis.contrasts import ALL, SpeakerMean
 from stentor.papers.lombard2009.analysis.spectral_tilt import TILT_BAND_HZ
+from stentor.papers.lombard2009.analysis.vowel_space import AREA
 from stentor.papers.lombard2009.conditions import SpeakingConditions, speaker_of
 
 ENERGY_EDGES_DB = (-6.0, 6.0)  # about the median frame of the speaker's neutral speech
 HISTOGRAM_EDGES_DB = np.arange(-50, 52, 2)
-RATIOS = ("speech_seconds", "duration_ratio", "pitch_hz")
-TILTS = ("tilt_db_per_octave", "broad_tilt_db_per_octave")
+RATIOS = (
+    *("speech_seconds", "duration_ratio", "syllables_per_second", "pitch_hz"),
+    *("f1_hz", "f2_hz", "f3_hz", AREA),
+)
+TILTS = ("periodogram_tilt_db_per_octave", "tilt_db_per_octave", "broad_tilt_db_per_octave")
+WIDEBAND_MEASURES = ("cpp_db", "h1_h2_db", "alpha_ratio_db")
 ENERGY_CLASSES = ("low_energy_fraction", "mid_energy_fraction", "high_energy_fraction")
 MEASURES = (
-    *("speech_seconds", "duration_ratio", "silence_fraction", "pause_fraction", "level_db"),
-    *(*ENERGY_CLASSES, *TILTS, "pitch_hz"),
+    *("speech_seconds", "duration_ratio", "silence_fraction", "pause_fraction"),
+    *("syllables_per_second", "level_db", "spl_db", *ENERGY_CLASSES, *TILTS),
+    *("pitch_hz", "pitch_range_semitones", *VOWEL_MEASURES),
 )
 
-Measured = tuple[Recording, Acoustics, Floats]  # with the energies of its frames
+Measured = tuple[Recording, Acoustics, Tracks]
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class _Labels:
 
 
 @dataclass(frozen=True)
-class Measurement(Acoustics, _Labels):
+class Measurement(Acoustics, _Labels, Result):
     """One recording's labels and `Acoustics`, and the measures that need neutral speech.
 
     `duration_ratio` is `speech_seconds` over that of the speaker's neutral readings of the same
@@ -78,14 +85,15 @@ def relate(
 ) -> tuple[list[Measurement], list[EnergyBin]]:
     """Return a measurement for each recording, and each condition's frame-energy histogram."""
     energies, seconds = defaultdict(list), defaultdict(list)
-    for recording, acoustics, frames in measured:
+    for recording, acoustics, tracks in measured:
         if conditions.neutral and conditions.of(recording) == conditions.neutral:
-            energies[speaker_of(recording)].append(frames)
+            energies[speaker_of(recording)].append(tracks.level_db[tracks.speech])
             seconds[speaker_of(recording), recording.text].append(acoustics.speech_seconds)
     medians = {speaker: np.median(np.concatenate(parts)) for speaker, parts in energies.items()}
     measurements = []
     counts: dict[str, Floats] = defaultdict(lambda: np.zeros(len(HISTOGRAM_EDGES_DB) - 1))
-    for r, acoustics, frames in measured:
+    for r, acoustics, tracks in measured:
+        frames = tracks.level_db[tracks.speech]
         speaker, condition = speaker_of(r), conditions.of(r)
         same_text = seconds.get((speaker, r.text)) if r.text else None
         shares: list[float | None] = [None] * 3
@@ -118,12 +126,13 @@ def relate(
 def speaker_means(
     measurements: Sequence[Measurement], conditions: SpeakingConditions
 ) -> list[SpeakerMean]:
-    """Average each measure by speaker and condition. A tilt counts only if its band is there."""
+    """Average each measure by speaker and condition. One counts only if its band is there."""
     values, sexes = defaultdict(list), {}
     for m in measurements:
         sexes[speaker := speaker_of(m)] = m.sex
         for measure in MEASURES:
             cut_off = measure in TILTS and m.bandwidth_hz < TILT_BAND_HZ[1]
+            cut_off |= measure in WIDEBAND_MEASURES and "narrowband" in m.notes
             if m.condition and (value := getattr(m, measure)) is not None and not cut_off:
                 values[m.condition, measure, speaker].append(value)
     means = []

@@ -1,6 +1,8 @@
-"""The page of `analyze`, with the plots of the 2009 paper's figures 1 to 7."""
+"""The page of `analyze`, with the 2009 paper's figures 1 to 7 and a plot of every other measure."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,14 +10,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from stentor.audio.spectrum import FREQUENCIES
+from stentor.base.display import html_table
 from stentor.base.errors import Refusal
 from stentor.base.files import PathLike
-from stentor.base.page import COLOURS, PAGE_INCHES, plotting, write_page
+from stentor.base.page import COLOURS, PAGE_INCHES, figure_html, page_body, plotting, write_page
+from stentor.papers.lombard2009.analysis.acoustics import Tracks
 from stentor.papers.lombard2009.analysis.analyze import Analysis
 from stentor.papers.lombard2009.analysis.contrasts import ALL, SpeakerMean
-from stentor.papers.lombard2009.analysis.tables import SHOWN, analysis_panels
+from stentor.papers.lombard2009.analysis.tables import PARTS, SHOWN, analysis_panels
+from stentor.papers.lombard2009.analysis.vowel_space import VowelMean, hull
 from stentor.papers.lombard2009.noises import Waterfall
 
+TEMPLATE = "papers/lombard2009/analysis/report.html"
+DOTS = "Each line is a speaker: orange women, green men, grey unknown. Black marks are the means."
+SEX_NAMES = {"f": "Women", "m": "Men", None: "Sex unknown"}
 SEX_COLOURS = {"f": COLOURS[1], "m": COLOURS[2], None: "#555555"}
 LINE_STYLES = ("-", "--", ":")
 WATERFALL_RANGE_DB = 70
@@ -23,28 +31,43 @@ WATERFALL_RANGE_DB = 70
 
 def write_analysis_report(analysis: Analysis, path: PathLike) -> None:
     """Write one self-contained HTML page."""
-    write_page(
-        path,
-        "papers/lombard2009/analysis/report.html",
-        notes=analysis.notes,
-        **analysis_values(analysis),
-    )
+    write_page(path, TEMPLATE, notes=analysis.notes, **analysis_values(analysis))
+
+
+def analysis_html(analysis: Analysis) -> str:
+    return page_body(TEMPLATE, notes=analysis.notes, **analysis_values(analysis))
+
+
+@plotting()
+def tracks_html(tracks: Tracks) -> str:
+    """One recording's tracks against time, above the first rows of their table."""
+    panels = {
+        "dBFS": {"level": tracks.level_db.clip(tracks.level_db.max() - 70)},
+        "pitch Hz": {"pitch": tracks.pitch_hz},
+        "Hz": {"F1": tracks.f1_hz, "F2": tracks.f2_hz, "F3": tracks.f3_hz},
+        "dB": {"HNR": tracks.hnr_db, "CPP": tracks.cpp_db, "H1–H2": tracks.h1_h2_db}
+        | {"alpha ratio": tracks.alpha_ratio_db},
+    }
+    figure = Figure((PAGE_INCHES, 5))
+    figure.suptitle(Path(tracks.file).name)
+    for axes, (unit, curves) in zip(figure.subplots(4, sharex=True), panels.items(), strict=True):
+        for label, values in curves.items():
+            axes.plot(tracks.time_s, values, ".", markersize=2, label=label)
+        axes.set_ylabel(unit)
+        if len(curves) > 1:
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), markerscale=4, fontsize=8)
+    axes.set_xlabel("seconds")
+    return figure_html(figure, "Tracks against time") + html_table(tracks.columns(), rows=5)
 
 
 @plotting()
 def analysis_values(analysis: Analysis) -> dict[str, Any]:
-    """What ``analysis_sections.html`` shows."""
-    means, names = analysis.speakers, list(SHOWN)
-    dots = "Bars are means over speakers. Dots are speakers: orange women, green men, grey unknown."
-    plots = {
-        "silence": [(_bars(means, names[1:4]), dots)],
-        "phones": [(_phone_ratios(analysis), "Ratio to neutral speech, with 95% intervals.")],
-        "energy": [
-            (_bars(means, names[5:8]), f"Low, mid and high-energy frames. {dots}"),
-            (_histograms(analysis), "Frame energies. The vertical lines part the three classes."),
-        ],
-        "spectrum": [(_bars(means, names[8:]), dots)],
-    }
+    """What ``sections.html`` shows."""
+    plots = {part: [(_by_speaker(analysis.speakers, names), DOTS)] for part, names in PARTS.items()}
+    plots["phones"] = [(_phone_ratios(analysis), "Ratio to neutral speech, with 95% intervals.")]
+    plots["energy"].append(
+        (_histograms(analysis), "Frame energies. The vertical lines part the three classes.")
+    )
     refused = [result for result in analysis.recordings if isinstance(result, Refusal)]
     return {
         "analysis": analysis,
@@ -52,27 +75,64 @@ def analysis_values(analysis: Analysis) -> dict[str, Any]:
         "refused": [vars(refusal) for refusal in refused],
         "panels": analysis_panels(analysis),
         "plots": {part: [plot for plot in found if plot[0]] for part, found in plots.items()},
+        "vowel_spaces": _vowel_spaces(analysis.vowels),
         "waterfalls": _waterfalls(analysis.waterfalls),
     }
 
 
-def _bars(means: Sequence[SpeakerMean], measures: Sequence[str]) -> Figure | None:
+def _by_speaker(means: Sequence[SpeakerMean], measures: Sequence[str]) -> Figure | None:
     measures = [name for name in measures if any(mean.measure == name for mean in means)]
     conditions = list(dict.fromkeys(mean.condition for mean in means))
     if not measures:
         return None
-    figure = Figure((PAGE_INCHES, 0.8 + 0.28 * len(conditions)))
+    figure = Figure((PAGE_INCHES, 0.9 + 0.4 * len(conditions)))
     panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
     for axes, measure in zip(panels, measures, strict=True):
         heading, factor, _ = SHOWN[measure]
-        for row, condition in enumerate(conditions):
-            if group := [m for m in means if (m.condition, m.measure) == (condition, measure)]:
-                values = [factor * mean.value for mean in group]
-                axes.barh(row, np.mean(values), 0.7, color=COLOURS[5], alpha=0.55)
-                spread = row + np.linspace(-0.3, 0.3, len(group) + 2)[1:-1]
-                axes.scatter(values, spread, 6, [SEX_COLOURS[mean.sex] for mean in group], lw=0)
+        speakers, values = defaultdict(list), defaultdict(list)
+        for mean in means:
+            if mean.measure == measure:
+                row = conditions.index(mean.condition)
+                speakers[mean.speaker, mean.sex].append((factor * mean.value, row))
+                values[row].append(factor * mean.value)
+        for (_, sex), points in speakers.items():
+            axes.plot(*np.array(points).T, "o-", color=SEX_COLOURS[sex], ms=2.2, lw=0.4, alpha=0.6)
+        axes.plot([np.mean(own) for own in values.values()], list(values), "k|", ms=14, mew=1.8)
         axes.set_xlabel(heading)
+        axes.locator_params(axis="x", nbins=3)
     _name_rows(panels[0], conditions)
+    return figure
+
+
+def _vowel_spaces(vowels: Sequence[VowelMean]) -> Figure | None:
+    """The vowel chart of each sex, with each vowel at its mean over speakers."""
+    if not vowels:
+        return None
+    sexes = [sex for sex in SEX_NAMES if any(mean.sex == sex for mean in vowels)]
+    conditions = list(dict.fromkeys(mean.condition for mean in vowels))
+    figure, lines = Figure((PAGE_INCHES, 3.4)), {}
+    for axes, sex in zip(figure.subplots(1, len(sexes), squeeze=False)[0], sexes, strict=True):
+        for index, condition in enumerate(conditions):
+            groups = defaultdict(list)
+            for mean in vowels:
+                if (mean.sex, mean.condition) == (sex, condition):
+                    groups[mean.vowel].append((mean.f2_hz, mean.f1_hz))
+            points = np.array([np.mean(group, axis=0) for group in groups.values()]).reshape(-1, 2)
+            colour, corners = COLOURS[index % len(COLOURS)], hull(points)
+            style = LINE_STYLES[index // len(COLOURS) % len(LINE_STYLES)]
+            axes.plot(*points.T, ".", color=colour)
+            (lines[condition],) = axes.plot(
+                *np.r_[corners, corners[:1]].T, style, color=colour, lw=1
+            )
+            for vowel, point in zip(groups, points, strict=True):
+                axes.annotate(
+                    vowel, point, (3, 3), textcoords="offset points", color=colour, size=8
+                )
+        axes.set(xlabel="F2 (Hz)", ylabel="F1 (Hz)", title=SEX_NAMES[sex])
+        axes.margins(0.1)
+        axes.invert_xaxis()
+        axes.invert_yaxis()
+    figure.legend(lines.values(), lines, loc="outside right upper")
     return figure
 
 

@@ -37,14 +37,18 @@ def loudness_weights(power: Floats) -> Floats:
 
 
 def mean_periodogram_db(power: Floats) -> Floats:
-    """Average the louder rows of `power_spectra` in decibels, without pre-emphasis; shape (257,).
+    """The paper's average of the louder rows of `power_spectra`, without pre-emphasis; (257,).
 
-    An average of powers would be that of the strongest few frames at each frequency: an open
-    vowel at 1 kHz, and a fricative at 4 kHz.
+    At each frequency it follows the strongest few frames: an open vowel at 1 kHz, and a fricative
+    at 4 kHz.
     """
-    return np.average(decibels(power), axis=0, weights=loudness_weights(power)) + decibels(
-        DEEMPHASIS
-    )
+    return decibels(np.average(power, axis=0, weights=loudness_weights(power)) * DEEMPHASIS)
+
+
+def mean_log_periodogram_db(power: Floats) -> Floats:
+    """As `mean_periodogram_db`, but averaged in decibels, so that every loud frame counts alike."""
+    mean = np.average(decibels(power), axis=0, weights=loudness_weights(power))
+    return mean + decibels(DEEMPHASIS)
 
 
 def tilt_db_per_octave(spectrum_db: Floats, band_hz: tuple[float, float] = TILT_BAND_HZ) -> float:

@@ -55,10 +55,13 @@ def analysis_cells(analysis: Analysis) -> Iterator[Cell]:
             paper = published.of(c.condition, ratios) if ratios else None
             yield Cell("II", c.condition, c.measure, c.change, paper)
     for c in analysis.contrasts:
-        if c.measure == "tilt_db_per_octave":
+        if c.measure == "periodogram_tilt_db_per_octave":
             plain = c.condition == neutral
             men = published.NEUTRAL_TILT if plain else published.of(c.condition, published.TILT)
             yield Cell("III", c.condition, c.sex, c.mean, men if c.sex == "m" else None)
+    for c in analysis.contrasts:
+        if c.measure == "tilt_db_per_octave":
+            yield Cell("III", c.condition, f"{c.sex}, dB mean", c.mean, None)
 
 
 def recognition_cells(result: Recognition, noises: Mapping[str, Sequence[str]]) -> Iterator[Cell]:

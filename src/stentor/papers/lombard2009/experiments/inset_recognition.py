@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from stentor.audio.spectrum import FRAMES_PER_SECOND
 from stentor.base.arrays import Flags, Floats, Ints
 from stentor.base.batch import map_ordered
+from stentor.base.display import Result
 from stentor.base.progress import track
 from stentor.encoders.gmm_ubm import GmmUbm
 from stentor.papers.lombard2009.classifier import COMPONENTS
@@ -178,7 +179,7 @@ class System(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Recognition:
+class Recognition(Result):
     """`rankings` are by system, test condition and test seconds, where the corpus has enough.
 
     `seconds` are the amounts of speech in each speaker's halves, by condition.

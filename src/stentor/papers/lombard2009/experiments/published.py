@@ -40,7 +40,8 @@ NOISY_EER = {
     12: (51.33, 52.67, 56.17, 49.50, 49.30, 50.00, 44.67, 52.16, 51.50),
 }
 # Tables IX and XI, by whether the detector gates: a row for each adaptation, with the neutral test
-# first. The last rows are not legible in our copy, so their other cells get the means.
+# first. The last row of table IX is not legible in our copy, so its other cells get the means.
+# Table XI's last three rows are put together from cells that lie scattered in the text.
 _MATRICES = {
     False: (
         (21.3, 9.35, 10.2, 17.39, 10.58, 12.11, 15.7, 13.62, 14.73, 18.13),
@@ -59,6 +60,9 @@ _MATRICES = {
         (9.39, 15.04, 12.17, 12.51, 12.26, 11.17, 15.29, 13.79, 14.07, 12.42),
         (8.12, 14.38, 14.42, 16.61, 14.57, 11.17, 12.6, 15.3, 14.03, 13.14),
         (7.8, 18.89, 14.05, 12.64, 18.87, 11.39, 7.39, 17.25, 16.49, 11.05),
+        (9.19, 16.4, 13.85, 18.62, 13.43, 10.55, 15.93, 11.58, 9.37, 10.54),
+        (9.05, 15.55, 17.55, 18.97, 17.22, 13.65, 17.0, 12.7, 9.26, 7.5),
+        (8.45, 15.44, 18.26, 18.34, 15.97, 13.94, 13.62, 13.33, 10.8, 6.97),
     ),
 }
 MEAN_EER = {  # from the text; the neutral ones follow from table XII

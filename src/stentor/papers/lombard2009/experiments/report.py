@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from stentor.base.files import PathLike
-from stentor.base.page import PAGE_INCHES, plotting, write_page
-from stentor.evaluation.plots import draw_det
+from stentor.base.page import PAGE_INCHES, page_body, plotting, write_page
+from stentor.evaluation.plots import det_figure
 from stentor.papers.lombard2009.analysis.report import analysis_values
 from stentor.papers.lombard2009.experiments.cells import LONGEST, Cell, length_name
 from stentor.papers.lombard2009.experiments.inset_recognition import (
@@ -20,24 +20,31 @@ from stentor.papers.lombard2009.experiments.inset_recognition import (
 from stentor.papers.lombard2009.experiments.reproduce import LombardResults
 from stentor.papers.lombard2009.experiments.tables import KEY, lombard_panels
 
+TEMPLATE = "papers/lombard2009/experiments/report.html"
+
 Curves = Mapping[str, tuple[System, str, int]]  # by label
 
 
-@plotting()
 def write_lombard_report(results: LombardResults, path: PathLike) -> None:
     """Write one self-contained HTML page."""
-    write_page(
-        path,
-        "papers/lombard2009/experiments/report.html",
-        notes=(*results.analysis.notes, *results.notes),
-        key=KEY,
-        speakers=results.recognition.speakers,
-        settings=[asdict(results.settings)],
-        tables=list(lombard_panels(results)),
-        summary=_figure_16([cell for cell in results.cells if cell.table == "figure 16"]),
-        dets=list(_det_figures(results.recognition)),
-        **analysis_values(results.analysis),
-    )
+    write_page(path, TEMPLATE, **_values(results))
+
+
+def lombard_html(results: LombardResults) -> str:
+    return page_body(TEMPLATE, **_values(results))
+
+
+@plotting()
+def _values(results: LombardResults) -> dict[str, Any]:
+    return analysis_values(results.analysis) | {
+        "notes": (*results.analysis.notes, *results.notes),
+        "key": KEY,
+        "speakers": results.recognition.speakers,
+        "settings": [asdict(results.settings)],
+        "tables": list(lombard_panels(results)),
+        "summary": _figure_16([cell for cell in results.cells if cell.table == "figure 16"]),
+        "dets": list(_det_figures(results.recognition)),
+    }
 
 
 def _figure_16(cells: Sequence[Cell]) -> Figure | None:
@@ -93,12 +100,10 @@ def _det_figures(result: Recognition) -> Iterator[tuple[Figure, str]]:
 
 
 def _dets(result: Recognition, panels: Mapping[str, Curves]) -> Figure:
-    figure = Figure((PAGE_INCHES, 4.1))
-    for place, (title, curves) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(1, 2, place, title=title)
-        present = {label: key for label, key in curves.items() if key in result.rankings}
-        draw_det(axes, {label: result.rankings[key] for label, key in present.items()})
-        # Mismatched speech puts curves in every corner, so the legend goes underneath.
-        below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15)}
-        axes.legend(axes.lines[: len(present)], list(present), fontsize=8, ncols=2, **below)
-    return figure
+    rankings = result.rankings
+    return det_figure(
+        {
+            title: {label: rankings[key] for label, key in curves.items() if key in rankings}
+            for title, curves in panels.items()
+        }
+    )

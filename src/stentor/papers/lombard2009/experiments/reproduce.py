@@ -8,6 +8,7 @@ from itertools import chain
 
 import numpy as np
 
+from stentor.base.display import Columns, Result, Results, columns_of
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.modelfile import open_model_file
@@ -57,7 +58,7 @@ SNR_DB = 10.0
 
 
 @dataclass(frozen=True, eq=False)
-class ClassifierResult:
+class ClassifierResult(Result):
     """`confusion` is None where the corpus is too small. `paper_accuracy` is in percent."""
 
     table: str
@@ -116,16 +117,26 @@ def _label(column: str, clip: Clip) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class LombardResults:
+class LombardResults(Result):
     """`cells` hold tables I to III, VII to XII and figure 16, and `classifiers` tables IV to VI."""
 
     analysis: Analysis
     classifiers: list[ClassifierResult]
     recognition: Recognition
-    cells: list[Cell]
+    cells: Results[Cell]
     settings: GmmUbmSettings
     snr_db: float
     notes: tuple[str, ...]
+
+    def columns(self) -> Columns:
+        from stentor.papers.lombard2009.experiments.tables import table_records
+
+        return columns_of(table_records(self))
+
+    def _html(self) -> str:
+        from stentor.papers.lombard2009.experiments.report import lombard_html
+
+        return lombard_html(self)
 
 
 def reproduce_lombard(
@@ -138,6 +149,7 @@ def reproduce_lombard(
     phone_table: PathLike | None = None,
     tier: str | None = None,
     ids: str | None = None,
+    phones_shift: float | None = None,
     noise: AudioInput | None = None,
     snr_db: float = SNR_DB,
     rounds: int = ROUNDS,
@@ -193,6 +205,7 @@ def reproduce_lombard(
         phone_table=phone_table,
         tier=tier,
         ids=ids,
+        phones_shift=phones_shift,
         noise=noise,
         executor=executor,
     )
@@ -213,7 +226,7 @@ def reproduce_lombard(
         recognition = recognise(folds, order, list(noises), executor)
         _note_shortfalls(recognition, notes)
     added: Mapping[str, list[str]] = {c: extract.noises_of(c) for c in order}
-    cells = [*analysis_cells(analysis), *recognition_cells(recognition, added)]
+    cells = Results([*analysis_cells(analysis), *recognition_cells(recognition, added)])
     results = LombardResults(
         analysis, classifiers, recognition, cells, settings, snr_db, tuple(notes)
     )

@@ -96,7 +96,9 @@ def _caption(results: LombardResults, table: str) -> str:
     recognition = results.recognition
     if table == "VIII":
         return f"Noise is added at {results.snr_db:g} dB SNR, or at a recording's own snr label."
-    if table in ("I", "II", "III", "VII") or not recognition.seconds:
+    if table == "III":
+        return "Periodograms are averaged as in the paper, and in decibels under “dB mean”."
+    if table in ("I", "II", "VII") or not recognition.seconds:
         return ""
     tests = f"Tests: {length_name(recognition.longest_test)} (the paper: 12 s)."
     amounts = [x.clip(max=LONGEST).mean() for x in recognition.seconds.values()][1:]

@@ -1,0 +1,183 @@
+"""How results show themselves: a short `repr`, a table or a page in a notebook, and a data frame.
+
+A result type inherits `Result`, and a function that returns many gives them as `Results`.
+"""
+
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from html import escape
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+Columns = Mapping[str, Sequence[object]]
+
+REPR_CHARACTERS = 1_000
+SHOWN_ROWS = 20
+
+
+class Result:
+    """The base of the dataclasses that users get back."""
+
+    __slots__ = ()
+
+    def __init_subclass__(cls) -> None:
+        # `dataclass` replaces an inherited `__repr__`, but keeps one that the class itself has.
+        if "__repr__" not in vars(cls):
+            cls.__repr__ = Result.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        return _SHORT.fields(self, _SHORT.maxlevel)
+
+    def columns(self) -> Columns:
+        """The result's main table: its first list of records, or else itself as one row."""
+        return columns_of(next(iter(_tables(self).values()), [self]))
+
+    def to_frame(self) -> Any:
+        """The main table as a pandas data frame."""
+        return _frame(self.columns())
+
+    def _html(self) -> str:
+        if type(self).columns is not Result.columns:
+            return html_table(self.columns(), type(self).__name__)
+        tables = _tables(self)
+        own = {name: value for name, value in _values(self).items() if name not in tables}
+        summary = html_table({"": list(own), "value": list(own.values())}, rows=len(own))
+        lists = (html_table(columns_of(rows), name) for name, rows in tables.items())
+        return f"<b>{type(self).__name__}</b>{summary}{''.join(lists)}"
+
+    def _repr_html_(self) -> str:
+        return self._html()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+
+class Results(list[T]):
+    """A list of results, which shows as a table."""
+
+    def __repr__(self) -> str:
+        lines: list[str] = []
+        room = 2 * REPR_CHARACTERS
+        for result in self:
+            if (room := room - len(line := repr(result))) < 0:
+                return f"[{', '.join([*lines, f'... {len(self) - len(lines):,} more'])}]"
+            lines.append(line)
+        return f"[{', '.join(lines)}]"
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with one row for each result."""
+        return to_frame(self)
+
+    def _repr_html_(self) -> str:
+        return html_table(columns_of(self[:SHOWN_ROWS]), total=len(self))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+
+def to_frame(results: Iterable[object] | Result) -> Any:
+    """Make a pandas data frame of a result, or of any list or iterator of results.
+
+    A `Refusal` fills only ``file`` and ``error``. Needs pandas, which Stentor does not install.
+    """
+    return _frame(results.columns() if isinstance(results, Result) else columns_of(results))
+
+
+def html_table(
+    columns: Columns, caption: str = "", *, rows: int = SHOWN_ROWS, total: int | None = None
+) -> str:
+    """The first `rows` of a table. Every cell stays text."""
+    total = len(next(iter(columns.values()), ())) if total is None else total
+    head = "".join(f"<th>{escape(str(name))}</th>" for name in columns)
+    cells = ([f"<td>{escape(_text(x))}</td>" for x in each[:rows]] for each in columns.values())
+    body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
+    title = f"<caption>{escape(caption)}</caption>" if caption else ""
+    more = f"<p>The first {rows} of {total:,} rows.</p>" if total > rows else ""
+    return f"<table>{title}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}"
+
+
+def _frame(columns: Columns) -> Any:
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError("a data frame needs pandas: pip install pandas") from error
+    return pandas.DataFrame(columns)
+
+
+def _values(result: Any) -> dict[str, Any]:
+    return {field.name: getattr(result, field.name) for field in fields(result) if field.repr}
+
+
+def _tables(result: object) -> dict[str, Sequence[object]]:
+    return {
+        name: value
+        for name, value in _values(result).items()
+        if isinstance(value, list | tuple) and value and is_dataclass(value[0])
+    }
+
+
+def columns_of(results: Iterable[object]) -> Columns:
+    """Turn dataclasses or mappings into columns, with None where one lacks a field."""
+    records = list(map(row_of, results))
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: [record.get(name) for record in records] for name in names}
+
+
+def row_of(result: object) -> dict[str, object]:
+    """A result as one row. A part that is a record or a mapping gets a column for each field."""
+    if hasattr(result, "_row"):
+        return result._row()
+    record: dict[str, object] = {}
+    for name, value in (result if isinstance(result, Mapping) else _values(result)).items():
+        if is_dataclass(value) or isinstance(value, Mapping):
+            record |= {f"{name}_{part}": cell for part, cell in row_of(value).items()}
+        else:
+            record[name] = value
+    return record
+
+
+def _text(value: object) -> str:
+    if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
+        return ""
+    if isinstance(value, float | np.floating):
+        return f"{value:.4g}"
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        value = "; ".join(value)
+    text = str(value) if isinstance(value, str | PurePath | np.generic) else _SHORT.repr1(value, 2)
+    return text if len(text) <= 300 else f"{text[:300]}..."
+
+
+class _Short(reprlib.Repr):
+    """Abbreviates long lists, arrays and whatever lies deep inside a result."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel, self.maxlist, self.maxtuple, self.maxdict = 3, 3, 6, 6
+        self.maxstring = self.maxother = 200
+
+    def repr1(self, x: Any, level: int) -> str:
+        if is_dataclass(x) and not isinstance(x, type):
+            return self.fields(x, level)
+        if isinstance(x, np.ndarray):
+            return f"<{x.dtype} array of shape {x.shape}>"
+        if isinstance(x, list | tuple | Mapping) and x:
+            if level <= 0 or (level == 1 and is_dataclass(next(iter(x)))):
+                return f"<{len(x):,} item{'s' * (len(x) > 1)}>"
+            x = dict(x) if isinstance(x, Mapping) else list(x) if isinstance(x, list) else x
+        return super().repr1(x, level)
+
+    def fields(self, result: object, level: int) -> str:
+        """As a dataclass's own `repr`, but only as deep as fits in `REPR_CHARACTERS`."""
+        name, values = type(result).__name__, _values(result)
+        for depth in reversed(range(level)):
+            text = ", ".join(f"{key}={self.repr1(value, depth)}" for key, value in values.items())
+            if len(text) <= REPR_CHARACTERS:
+                return f"{name}({text})"
+        return f"{name}({text[:REPR_CHARACTERS]}...)" if level > 0 else f"{name}(...)"
+
+
+_SHORT = _Short()
