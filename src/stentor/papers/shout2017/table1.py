@@ -165,7 +165,7 @@ def _encoders(
     """Each sex's own model, or else the one that is for both."""
     several = isinstance(model, Sequence) and not isinstance(model, str)
     given: dict[str | None, Encoder] = {}
-    for each in cast(Sequence[ModelLike], model if several else [model or "builtin"]):
+    for each in cast(Sequence[ModelLike], model if several else [model or SHIPPED_MODEL]):
         encoder = load_model(each).encoder
         sex = encoder.settings.sex if isinstance(encoder, IVector) else None
         if given.setdefault(sex, encoder) is not encoder:
