@@ -19,7 +19,7 @@ from stentor.base.tables import column_name
 from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.encoders.ivector import IVector
 from stentor.encoders.protocol import Encoder
-from stentor.encoders.registry import ModelLike, load_model
+from stentor.encoders.registry import SHIPPED_MODEL, ModelLike, load_model
 from stentor.papers.shout2017 import experiment
 from stentor.papers.shout2017.experiment import BASELINE, UTTERANCES, Embedder, SpeakerResult
 from stentor.papers.shout2017.mapping import (
