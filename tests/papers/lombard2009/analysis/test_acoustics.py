@@ -78,3 +78,11 @@ def test_formants_of_normal_speech_agree_with_praat(shared):
         praat = np.nanmedian([[burg.get_value_at_time(n, t) for n in (1, 2)] for t in voiced], 0)
         gaps.append(np.abs([found.f1_hz, found.f2_hz] / praat - 1))
     assert np.median(gaps, axis=0).max() < 0.08
+
+
+def test_gain_and_a_dc_offset_change_no_measure_of_the_voice():
+    plain, changed = (
+        measured(x) for x in (samples("john", "ferry"), samples("john", "ferry") / 50 + 0.2)
+    )
+    for key in ("pitch_hz", "f1_hz", "f2_hz", "hnr_db", "cpp_db", "alpha_ratio_db"):
+        assert getattr(changed, key) == pytest.approx(getattr(plain, key), rel=0.01)

@@ -153,6 +153,7 @@ def measure_acoustics(
     audio = decode(recording)
     peak = float(np.abs(audio.samples).max(initial=0))
     samples = audio.samples / np.float32(peak or 1)
+    samples -= samples.mean()  # linear prediction would spend a pole on an offset
     power, level = power_spectra(samples), frame_energies_db(audio.samples)
     spoken, notes = _speech_frames(audio, samples, level)
     # The VAD's edges depend a little on the tilt, so the frames around them are candidates too.
