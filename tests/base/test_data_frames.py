@@ -18,6 +18,13 @@ def test_a_frame_is_the_corpus_that_its_csv_is(tmp_path):
     frame, expected = pd.read_csv(path), stentor.read_corpus(path)
     for same in (frame, frame.convert_dtypes(), frame.set_index("Path"), [frame[:1], frame[1:]]):
         assert stentor.read_corpus(same) == expected
+    assert stentor.read_corpus(expected.to_frame()) == expected
+
+
+def test_a_stretch_of_a_file_does_not_come_back_from_a_frame_as_the_whole_file():
+    frame = stentor.to_frame([stentor.Recording("a.wav", spans=((1, 2),))])
+    with pytest.raises(StentorError, match="no column path"):
+        stentor.read_corpus(frame)
 
 
 def test_a_frame_serves_for_audio_and_for_a_corpus(tmp_path):

@@ -3,14 +3,14 @@
 A result type inherits `Result`, and a function that returns many gives them as `Results`.
 """
 
+import math
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from html import escape
+from numbers import Integral, Real
 from pathlib import PurePath
 from typing import Any, TypeVar
-
-import numpy as np
 
 T = TypeVar("T")
 Columns = Mapping[str, Sequence[object]]
@@ -141,13 +141,14 @@ def row_of(result: object) -> dict[str, object]:
 
 
 def _text(value: object) -> str:
-    if value is None or (isinstance(value, float | np.floating) and np.isnan(value)):
+    if value is None:
         return ""
-    if isinstance(value, float | np.floating):
-        return f"{value:.4g}"
+    if isinstance(value, Real) and not isinstance(value, Integral):
+        return "" if math.isnan(value) else f"{float(value):.4g}"
     if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
         value = "; ".join(value)
-    text = str(value) if isinstance(value, str | PurePath | np.generic) else _SHORT.repr1(value, 2)
+    plain = isinstance(value, str | PurePath) or getattr(value, "shape", None) == ()
+    text = str(value) if plain else _SHORT.repr1(value, 2)
     return text if len(text) <= 300 else f"{text[:300]}..."
 
 
@@ -162,7 +163,7 @@ class _Short(reprlib.Repr):
     def repr1(self, x: Any, level: int) -> str:
         if is_dataclass(x) and not isinstance(x, type):
             return self.fields(x, level)
-        if isinstance(x, np.ndarray):
+        if hasattr(x, "dtype") and x.shape:  # NumPy is not imported, so that `--help` stays quick
             return f"<{x.dtype} array of shape {x.shape}>"
         if isinstance(x, list | tuple | Mapping) and x:
             if level <= 0 or (level == 1 and is_dataclass(next(iter(x)))):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from stentor.base.display import Result
 from stentor.base.progress import log
 
 
@@ -14,7 +15,7 @@ class RecordingError(StentorError):
 
 
 @dataclass(frozen=True)
-class Refusal:
+class Refusal(Result):
     """Stands in a batch's results for a recording that could not be used."""
 
     file: str

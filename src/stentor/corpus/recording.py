@@ -8,6 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
+from stentor.base.display import Result
 from stentor.base.errors import StentorError
 from stentor.base.filetypes import RAW_ENCODINGS
 
@@ -15,7 +16,7 @@ LABELS = ("speaker", "sex", "effort", "text", "session")
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
+class Samples(Result):
     """Audio in memory: shape (frames,) or (frames, channels), as floats or integer PCM."""
 
     samples: NDArray[Any]
@@ -29,7 +30,7 @@ class BinaryStream(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded:
+class Encoded(Result):
     """The content of an audio file: bytes, or an open binary stream, which need not be seekable.
 
     A stream is read once, from where it stands, and is left open. `name` is what results call
@@ -41,7 +42,7 @@ class Encoded:
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class Recording(Result):
     """A file, its content or samples, with its labels. An unknown label is None.
 
     `sex` is ``f`` or ``m``. `channel` and `track` count from 1. `spans` are the (start, end) times
@@ -85,6 +86,14 @@ class Recording:
     def path(self) -> Path | None:
         source = self.source
         return None if isinstance(source, Encoded | Samples) else Path(self.folder, source)
+
+    def _row(self) -> dict[str, object]:
+        """As a row of a list. Only a whole file has a ``path``, since a list names no less."""
+        whole = self.path and not self.spans
+        where = {"path": str(self.path)} if whole else {"name": self.name, "spans": self.spans}
+        named = (*LABELS, "channel", "track", "raw_rate", "raw_encoding")
+        given = {name: value for name in named if (value := getattr(self, name)) is not None}
+        return {**where, **given, **self.extra}
 
     def label(self, column: str) -> str | None:
         """The value in any column of the list that this recording came from."""

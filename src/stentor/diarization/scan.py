@@ -10,6 +10,7 @@ import numpy as np
 from stentor.backend.decision import Decision, Rule
 from stentor.backend.voiceprint import pooled
 from stentor.base.arrays import Ints
+from stentor.base.display import Result
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.reader import AudioLike, CorpusInput, gather, with_raw_format
@@ -59,7 +60,7 @@ class Overlap:
 
 
 @dataclass(frozen=True)
-class Scan:
+class Scan(Result):
     """`segments` are in order, and never overlap."""
 
     file: str
@@ -67,6 +68,11 @@ class Scan:
     model: str
     segments: tuple[Segment, ...]
     overlaps: tuple[Overlap, ...] = ()
+
+    def _html(self) -> str:
+        from stentor.diarization.timeline import timeline_html
+
+        return timeline_html(self)
 
 
 def scan(

@@ -5,20 +5,29 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from stentor.base.files import PathLike, check_output
-from stentor.base.page import PAGE_INCHES, plotting, write_page
+from stentor.base.page import PAGE_INCHES, page_body, plotting, write_page
 from stentor.base.wording import clock
 from stentor.diarization.annotations import segment_row
 from stentor.diarization.scan import Scan, Segment
 
 EFFORT_COLOURS = {"soft": "#9ecae9", "normal": "#0072b2", "raised": "#e69f00", "shouted": "#b2182b"}
+TEMPLATE = "diarization/timeline.html"
 MAX_ROWS = 24
 LABEL_LENGTH = 24
 
 
-@plotting()
 def write_timeline(scan: Scan, path: PathLike) -> None:
     """Write one HTML file that opens offline."""
     check_output(path, [scan.file])
+    write_page(path, TEMPLATE, **_contents(scan))
+
+
+def timeline_html(scan: Scan) -> str:
+    return page_body(TEMPLATE, **_contents(scan))
+
+
+@plotting()
+def _contents(scan: Scan) -> dict[str, object]:
     turns: dict[str, list[Segment]] = {}
     for segment in scan.segments:
         turns.setdefault(segment.voice, []).append(segment)
@@ -35,17 +44,8 @@ def write_timeline(scan: Scan, path: PathLike) -> None:
         for voice, own in turns.items()
     ]
     rows = [segment_row(segment) for segment in scan.segments]
-    figure = _draw(scan, turns)
-    length = clock(scan.seconds)
-    write_page(
-        path,
-        "diarization/timeline.html",
-        scan=scan,
-        length=length,
-        voices=voices,
-        figure=figure,
-        rows=rows,
-    )
+    figure, length = _draw(scan, turns), clock(scan.seconds)
+    return {"scan": scan, "length": length, "voices": voices, "figure": figure, "rows": rows}
 
 
 def _total(segments: list[Segment]) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from stentor.audio.speech import load_speech
+from stentor.base.display import Result
 from stentor.base.errors import Refusal
 from stentor.corpus.each import map_recordings
 from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_recordings
@@ -14,7 +15,7 @@ from stentor.effort.estimate import estimate_effort
 
 
 @dataclass(frozen=True)
-class Detection:
+class Detection(Result):
     """`level` is 0 for normal speech and 1 for shouting, parted at 0.5. Soft speech is below 0."""
 
     file: str

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
+from stentor.base.display import Result, Results
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike, replacing
 from stentor.base.modelfile import open_model_file
@@ -22,7 +23,7 @@ SHIPPED_MODEL = next(name for name, card in NAMED.items() if card.file)
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Result):
     """An encoder, its identity and its card.
 
     `name` is a registered name or an absolute path, and `digest` the SHA-256 of the weights.
@@ -39,7 +40,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class ModelStatus:
+class ModelStatus(Result):
     name: str
     installed: bool
     default: bool
@@ -96,12 +97,12 @@ def _load_statistical(name: str, path: Path, digest: str) -> Model:
         return Model(name, digest, cards()[file.kind], readers[file.kind](file), scale)
 
 
-def list_models() -> list[ModelStatus]:
+def list_models() -> Results[ModelStatus]:
     """The models that have a name, and which of them a new store would take."""
-    return [
+    return Results(
         ModelStatus(name, card.path.is_file(), name == _default(), card.summary)
         for name, card in NAMED.items()
-    ]
+    )
 
 
 def install_model(name: str, *, source: PathLike | None = None) -> Path:

@@ -11,6 +11,8 @@ from stentor.backend.profiles import Profiles
 from stentor.backend.scoring import Backend, Scorer
 from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import Floats, Ints
+from stentor.base.data_frames import DataFrame
+from stentor.base.display import Result
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike, replacing
 from stentor.base.progress import track
@@ -26,7 +28,7 @@ from stentor.store.connection import store_path
 
 
 @dataclass(frozen=True, eq=False)
-class TrialScores:
+class TrialScores(Result):
     """A value for each trial. One that had a refused recording has NaN and an `error`.
 
     `effort` is the questioned recording's.
@@ -60,7 +62,7 @@ class TrialScores:
 
 
 def score(
-    trials: PathLike | Trials,
+    trials: PathLike | DataFrame | Trials,
     *,
     corpus: CorpusInput | None = None,
     root: PathLike | None = None,

@@ -9,6 +9,7 @@ from pathlib import Path
 from stentor.backend.calibration import Bounds
 from stentor.backend.profiles import Profiles
 from stentor.backend.scoring import Backend, Scorer
+from stentor.base.display import Columns, Result, columns_of
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike, check_new_folder, make_folder
 from stentor.base.progress import note
@@ -40,9 +41,13 @@ class Finding:
     bounds: Bounds
     validation: Validation | None
 
+    def _row(self) -> dict[str, object]:
+        row = {"file": self.questioned.recording.name, "score": self.score}
+        return row | {"log10_lr": self.log10_lr, "validated": self.validation is not None}
+
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Result):
     """`findings` has one entry to a questioned recording. `unused` has the known ones refused."""
 
     known: tuple[Exhibit, ...]
@@ -54,6 +59,9 @@ class Comparison:
     one_talker: bool
     doubt: str | None  # that the known recordings are all one person's
     case: Case
+
+    def columns(self) -> Columns:
+        return columns_of(self.findings)
 
     @property
     def questioned(self) -> list[Exhibit]:

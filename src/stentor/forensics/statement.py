@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
+from stentor.base.display import Result
 from stentor.base.wording import times
 from stentor.corpus.selection import format_times
 from stentor.forensics.comparison import Comparison, Finding
@@ -23,7 +24,7 @@ SCALE = (
 
 
 @dataclass(frozen=True)
-class Statement:
+class Statement(Result):
     """`strength` is verbal, and only a validated ratio has it. `cllr` is its validation's."""
 
     file: str

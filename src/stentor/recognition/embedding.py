@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stentor.base.arrays import Floats
+from stentor.base.display import Columns, Result
 from stentor.base.errors import Refusal
 from stentor.base.files import PathLike, replacing
 from stentor.corpus.reader import AudioInput, gather
@@ -15,7 +16,7 @@ from stentor.store.connection import touch_privately
 
 
 @dataclass(frozen=True, eq=False)
-class Embeddings:
+class Embeddings(Result):
     """Row i of `embeddings` is the unit-length, uncompensated voiceprint of ``paths[i]``."""
 
     paths: list[str]
@@ -25,6 +26,14 @@ class Embeddings:
     model: str
     model_sha256: str
     refused: list[Refusal]
+
+    def columns(self) -> Columns:
+        return {
+            "path": self.paths,
+            "speech_seconds": self.speech_seconds.tolist(),
+            "effort_level": self.effort_level.tolist(),
+            "embedding": list(self.embeddings),
+        }
 
     def save(self, path: PathLike) -> None:
         """Write every field but `refused` to a NumPy archive, private to its owner."""

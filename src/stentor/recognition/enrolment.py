@@ -15,6 +15,7 @@ import numpy as np
 from stentor.backend.decision import Rule
 from stentor.backend.scoring import MAX_SPEAKERS, Backend, Scorer
 from stentor.backend.voiceprint import pooled
+from stentor.base.display import Result, Results
 from stentor.base.errors import Refusal
 from stentor.base.files import PathLike
 from stentor.base.progress import note
@@ -38,7 +39,7 @@ Outcome = tuple[Recording, Entry | Refusal | None]
 
 
 @dataclass(frozen=True)
-class Enrolment:
+class Enrolment(Result):
     """A recording that is now in the store. `added` is false if it was there already.
 
     One that was added has its `id`. `sounds_like` is another enrolled speaker whom the voice
@@ -69,7 +70,7 @@ def enroll(
     keep_audio: bool = True,
     one_talker: bool = False,
     executor: Executor | None = None,
-) -> list[Enrolment | Refusal]:
+) -> Results[Enrolment | Refusal]:
     """Enrol one person's recordings, or add to those that they have. See `enroll_corpus`."""
     speaker = clean_name(name)
     return enroll_corpus(
@@ -100,7 +101,7 @@ def enroll_corpus(
     keep_audio: bool = True,
     one_talker: bool = False,
     executor: Executor | None = None,
-) -> list[Enrolment | Refusal]:
+) -> Results[Enrolment | Refusal]:
     """Enrol every speaker of a corpus, making the store if need be. Results are in input order.
 
     A speaker's usable recordings go in together or not at all. Run it again after an
@@ -129,7 +130,8 @@ def enroll_corpus(
     outcomes = zip(grouped, map_recordings(work, grouped, "Enrolling", executor), strict=True)
     results = [result for batch in _batches(outcomes) for result in _write(path, loaded, batch)]
     results = list(_questioned(path, loaded, results))
-    return [result for _, result in sorted(zip(order, results, strict=True), key=lambda p: p[0])]
+    in_order = sorted(zip(order, results, strict=True), key=lambda p: p[0])
+    return Results(result for _, result in in_order)
 
 
 def _already_kept(path: Path, recordings: Sequence[Recording], with_audio: bool) -> set[Kept]:

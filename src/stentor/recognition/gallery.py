@@ -11,6 +11,7 @@ from stentor.backend.profiles import by_speaker, profiles_of
 from stentor.backend.scoring import Backend, Basis, Scorer
 from stentor.backend.voiceprint import Known, Voiceprint
 from stentor.base.arrays import Floats, Ints
+from stentor.base.display import Result, row_of
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.each import map_usable
@@ -58,7 +59,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Identification:
+class Identification(Result):
     """Only a ``match`` sets `speaker`. `calibration` says what the ratios rest on.
 
     An ``inconclusive`` answer has its `reason`, and a `remedy` in plain words.
@@ -74,6 +75,17 @@ class Identification:
     notes: tuple[str, ...]
     reason: Reason | None = None
     remedy: str | None = None
+
+    def _row(self) -> dict[str, object]:
+        """In a table, the best candidate stands for them all."""
+        row: dict[str, object] = {}
+        for name, value in vars(self).items():
+            if name != "candidates":
+                row[name] = value
+            elif value:
+                best = row_of(value[0])
+                row |= {"candidate": best.pop("speaker"), **best}
+        return row
 
 
 @dataclass(frozen=True, eq=False)

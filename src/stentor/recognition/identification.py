@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 
 from stentor.backend.decision import Rule
+from stentor.base.display import Results
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.reader import AudioInput, CorpusInput, gather, with_raw_format
@@ -110,7 +111,7 @@ def identify(
     one_talker: bool = False,
     resume: PathLike | None = None,
     executor: Executor | None = None,
-) -> list[Identification | Refusal]:
+) -> Results[Identification | Refusal]:
     """Identify each recording, in order. `Recognizer` explains the options."""
     recordings = gather(
         audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
@@ -124,7 +125,7 @@ def identify(
         confidence=confidence,
         executor=executor,
     )
-    return list(
+    return Results(
         recognizer.identify(
             recordings, top=top, effort=effort, one_talker=one_talker, resume=resume
         )
@@ -147,7 +148,7 @@ def verify(
     one_talker: bool = False,
     resume: PathLike | None = None,
     executor: Executor | None = None,
-) -> list[Identification | Refusal]:
+) -> Results[Identification | Refusal]:
     """Is each recording this enrolled person? `prior` is the chance of that beforehand."""
     return identify(
         audio,

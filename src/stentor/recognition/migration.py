@@ -13,6 +13,7 @@ from stentor.audio.encode import unpack
 from stentor.audio.speech import prepare
 from stentor.backend.voiceprint import Voiceprint
 from stentor.base.batch import map_ordered
+from stentor.base.display import Result
 from stentor.base.errors import RecordingError, StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import note, track
@@ -25,7 +26,7 @@ from stentor.store.store import Sound, Store, open_store
 
 
 @dataclass(frozen=True)
-class Migration:
+class Migration(Result):
     """`recordings` is 0 where the store had this model already."""
 
     model: str

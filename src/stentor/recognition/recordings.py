@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from stentor.audio.encode import unpack
+from stentor.base.display import Result, Results
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
@@ -15,7 +16,7 @@ from stentor.store.store import Listed, Store, open_store
 
 
 @dataclass(frozen=True)
-class EnrolledRecording:
+class EnrolledRecording(Result):
     """`id` is never given to another recording. `day` is a session's label, or else a date."""
 
     file: str
@@ -33,11 +34,11 @@ class EnrolledRecording:
         return cls(*facts, row.id, row.speaker, row.day, bool(row.has_audio))
 
 
-def list_recordings(name: str, *, store: PathLike | None = None) -> list[EnrolledRecording]:
+def list_recordings(name: str, *, store: PathLike | None = None) -> Results[EnrolledRecording]:
     """One speaker's recordings, in order of file name."""
     name = clean_name(name)
     with open_store(store_path(store)) as opened:
-        return [EnrolledRecording.of(row) for row in opened.listed(opened.speaker_id(name))]
+        return Results(EnrolledRecording.of(row) for row in opened.listed(opened.speaker_id(name)))
 
 
 def recording_audio(id: int, *, store: PathLike | None = None) -> Samples:

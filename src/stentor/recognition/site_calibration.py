@@ -10,6 +10,7 @@ from stentor.backend.calibration import Bounds, Calibration
 from stentor.backend.correction import FULL_GAP, kind_name
 from stentor.backend.scoring import MAX_RECORDINGS, MAX_SPEAKERS
 from stentor.backend.site import SiteFit
+from stentor.base.display import Result
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import log, note
@@ -37,7 +38,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class SiteCalibration:
+class SiteCalibration(Result):
     """`changes` is empty where the corpus gives no same-speaker or no same-sex trials.
 
     `applied` names the kinds of trial that it changes, by the known and the questioned channel.

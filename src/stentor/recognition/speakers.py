@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from stentor.base.display import Result, Results
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.names import clean_name
@@ -19,7 +20,7 @@ Lack = Literal["calm speech", "shouts", "a second day"]
 
 
 @dataclass(frozen=True)
-class Speaker:
+class Speaker(Result):
     """`days` counts the recordings' sessions or dates, and is None where none are known."""
 
     speaker: str
@@ -44,7 +45,7 @@ class Speaker:
 
 
 @dataclass(frozen=True)
-class SpeakerDetails:
+class SpeakerDetails(Result):
     """`advice` says what would help recognition, the most helpful first."""
 
     speaker: str
@@ -52,9 +53,9 @@ class SpeakerDetails:
     advice: tuple[str, ...]
 
 
-def list_speakers(*, store: PathLike | None = None) -> list[Speaker]:
+def list_speakers(*, store: PathLike | None = None) -> Results[Speaker]:
     with open_store(store_path(store)) as opened:
-        return [Speaker.of(row) for row in opened.summaries()]
+        return Results(map(Speaker.of, opened.summaries()))
 
 
 def show_speaker(name: str, *, store: PathLike | None = None) -> SpeakerDetails:

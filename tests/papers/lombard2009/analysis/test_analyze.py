@@ -173,7 +173,7 @@ def test_the_command_keeps_its_inputs(cli, tmp_path):
 
 def test_a_report_replaces_no_recording_and_the_refusal_comes_before_the_work(tmp_path):
     write_audio(other := tmp_path / "other.wav", np.zeros(RATE), RATE)
-    with pytest.raises(StentorError, match="not a text file"):
+    with pytest.raises(StentorError, match="is a recording, and will not be overwritten"):
         analyze([spoken("john", "bees")], report=other, tables=tmp_path / "tables")
     assert list(tmp_path.iterdir()) == [other]
 

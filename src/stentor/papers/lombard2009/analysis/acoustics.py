@@ -34,6 +34,7 @@ from stentor.papers.lombard2009.analysis.spectral_tilt import (
 
 MIN_SPEECH_SECONDS = 0.1  # a single word is enough to measure
 VOWEL_RANGE_DB = 15  # without an alignment, vowels are the voiced frames this near the loudest
+VOICE_RANGE_DB = 50  # under the loudest frames; what is weaker has no pitch
 PITCH_RANGE = (0.05, 0.95)  # quantiles
 MAX_PITCH_JUMP_OCTAVES = 0.6  # from the local median; more is an octave error
 SUSTAINED_SEMITONES = 6  # the widest pitch range of a held vowel; a siren's is wider
@@ -156,18 +157,23 @@ def measure_acoustics(
     samples -= samples.mean()  # linear prediction would spend a pole on an offset
     power, level = power_spectra(samples), frame_energies_db(audio.samples)
     spoken, notes = _speech_frames(audio, samples, level)
+    time, nuclei = _frame_times(len(power)), _nuclei(phones)
+    aligned = _within(time, nuclei)
     # The VAD's edges depend a little on the tilt, so the frames around them are candidates too.
-    near = np.flatnonzero(_widened(spoken, NEAR_FRAMES))
-    hz = _pitch_track(samples, near)[: len(power)]
+    near = np.flatnonzero(_widened(spoken, NEAR_FRAMES) | aligned)
     loudest = np.sort(level[spoken])[-5:][0]
-    spoken = spoken | _held_vowels(np.isfinite(hz) & (level > loudest - VOWEL_RANGE_DB), spoken)
+    loud = level > loudest - VOWEL_RANGE_DB
+    # A hum in the pauses has a pitch too, beside which the voice's would pass for an error.
+    audible = (spoken | aligned | loud) & (level > loudest - VOICE_RANGE_DB)
+    hz = _pitch_track(samples, near[audible[near]])[: len(power)]
+    spoken = spoken | _held_vowels(np.isfinite(hz) & loud, spoken)
+    spoken |= aligned & np.isfinite(hz)  # a voiced, aligned vowel is speech, whatever the VAD says
     hz[~spoken] = np.nan
     voiced, band_hz = np.isfinite(hz), bandwidth_hz(power[spoken])
     ceiling_hz = formant_ceiling_hz or (MALE_CEILING_HZ if recording.sex == "m" else CEILING_HZ)
     voice = _voice_tracks(samples, hz, band_hz, ceiling_hz)
 
-    time, nuclei = _frame_times(len(power)), _nuclei(phones)
-    vowel = voiced & (_within(time, nuclei) if nuclei else level > loudest - VOWEL_RANGE_DB)
+    vowel = voiced & (aligned if nuclei else loud)
     oral = near[~_within(time, [phone for phone in phones if phone[2] == "nasal"])[near]]
     tilted = power[oral if len(oral) else near]
     spectrum = mean_log_periodogram_db(tilted)
