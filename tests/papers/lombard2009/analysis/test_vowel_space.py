@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -20,10 +22,11 @@ def test_a_planted_expansion_is_found_on_the_vowels_that_both_conditions_have(tm
     for mean in analysis.vowels:
         planted = ways[mean.condition][mean.vowel][:2]
         assert [mean.f1_hz, mean.f2_hz] == pytest.approx(planted, rel=0.03)
-    _, loud = (c for c in analysis.contrasts if c.measure == "vowel_space_khz2")
+    normal, loud = (c for c in analysis.contrasts if c.measure == "vowel_space_khz2")
     (ax, ay), (bx, by) = ((wider[symbol] - wider["i"])[:2] / 1000 for symbol in "au")
     assert len(analysis.vowels) == 7
     assert (loud.mean, loud.change) == pytest.approx((abs(ax * by - ay * bx) / 2, 1.2), rel=0.05)
+    assert loud.mean / normal.mean == pytest.approx(loud.change)
     assert analysis.recordings[1].syllables_per_second == pytest.approx(3 / 0.9, rel=0.05)
     assert "<h2>Vowel space" in (tmp_path / "a.html").read_text("utf-8")
 
@@ -39,9 +42,7 @@ def test_alignments_that_lag_behind_their_audio_are_moved(tmp_path, lag):
     corpus = [Recording(Samples(np.concatenate(parts), RATE, "a"))]
     analysis = analyze(corpus, phones=tmp_path / "a.ctm")
     assert any("fit the audio best" in note for note in analysis.notes) == bool(lag)
-    assert [mean.count for mean in analysis.vowels] == np.unique(order, return_counts=True)[
-        1
-    ].tolist()
+    assert {mean.vowel: mean.count for mean in analysis.vowels} == Counter(order)
     for mean in analysis.vowels:
         assert [mean.f1_hz, mean.f2_hz] == pytest.approx(CORNERS[mean.vowel][:2], rel=0.04)
     kept = analyze(corpus, phones=tmp_path / "a.ctm", phones_shift=0)

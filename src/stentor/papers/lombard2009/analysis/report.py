@@ -27,6 +27,7 @@ SEX_NAMES = {"f": "Women", "m": "Men", None: "Sex unknown"}
 SEX_COLOURS = {"f": COLOURS[1], "m": COLOURS[2], None: "#555555"}
 LINE_STYLES = ("-", "--", ":")
 WATERFALL_RANGE_DB = 70
+LEAST_SPAN_DIGITS = 20  # of an axis, in units of its measure's last decimal
 
 
 def write_analysis_report(analysis: Analysis, path: PathLike) -> None:
@@ -88,7 +89,7 @@ def _by_speaker(means: Sequence[SpeakerMean], measures: Sequence[str]) -> Figure
     figure = Figure((PAGE_INCHES, 0.9 + 0.4 * len(conditions)))
     panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
     for axes, measure in zip(panels, measures, strict=True):
-        heading, factor, _ = SHOWN[measure]
+        heading, factor, decimals = SHOWN[measure]
         speakers, values = defaultdict(list), defaultdict(list)
         for mean in means:
             if mean.measure == measure:
@@ -98,7 +99,10 @@ def _by_speaker(means: Sequence[SpeakerMean], measures: Sequence[str]) -> Figure
         for (_, sex), points in speakers.items():
             axes.plot(*np.array(points).T, "o-", color=SEX_COLOURS[sex], ms=2.2, lw=0.4, alpha=0.6)
         axes.plot([np.mean(own) for own in values.values()], list(values), "k|", ms=14, mew=1.8)
-        axes.set_xlabel(heading)
+        low, high = axes.get_xlim()
+        # A difference that the table rounds away must not fill the plot.
+        margin = max(LEAST_SPAN_DIGITS / 10**decimals - (high - low), 0) / 2
+        axes.set(xlabel=heading, xlim=(low - margin, high + margin))
         axes.locator_params(axis="x", nbins=3)
     _name_rows(panels[0], conditions)
     return figure

@@ -39,7 +39,7 @@ SHOWN = {
 # The measures that share a table and a plot.
 PARTS = {
     "silence": ("speech_seconds", "duration_ratio", "silence_fraction", "pause_fraction"),
-    "prosody": ("pitch_hz", "pitch_range_semitones", "syllables_per_second"),
+    "prosody": ("syllables_per_second", "pitch_hz", "pitch_range_semitones"),
     "energy": ("level_db", "spl_db", *ENERGY_CLASSES),
     "tilt": TILTS,
     "formants": ("f1_hz", "f2_hz", "f3_hz", AREA),

@@ -60,24 +60,26 @@ def vowel_means(
 def vowel_space_areas(vowels: Sequence[VowelMean], neutral: str | None) -> list[SpeakerMean]:
     """The area of the convex hull of each speaker's vowels, in kHz², by condition.
 
-    A condition and the neutral speech are both measured on the vowels that they share, so that
-    different sentences do not pass for a different space.
+    All of a speaker's conditions are measured on the vowels that they share, so that different
+    sentences do not pass for a different space. One with too few to span an area is left out.
     """
-    spaces: dict[tuple[str | None, str], dict[str, VowelMean]] = defaultdict(dict)
+    spaces: dict[str, dict[str, list[VowelMean]]] = defaultdict(lambda: defaultdict(list))
     for mean in vowels:
-        spaces[mean.condition, mean.speaker][mean.vowel] = mean
-    areas = []
-    for (condition, speaker), own in spaces.items():
-        plain = spaces.get((neutral, speaker), {}) if condition != neutral else {}
-        shared = [vowel for vowel in own if vowel in plain]
-        before = _area([plain[vowel] for vowel in shared])
-        chosen = [own[vowel] for vowel in (shared if before else own)]
-        if condition != UNLABELLED and (area := _area(chosen)):
-            first = chosen[0]
-            areas.append(
-                SpeakerMean(speaker, first.sex, first.condition, AREA, len(chosen), area, before)
-            )
-    return areas
+        if mean.condition != UNLABELLED:
+            spaces[mean.speaker][mean.condition].append(mean)
+    found = []
+    for speaker, by_condition in spaces.items():
+        spanning = {condition: own for condition, own in by_condition.items() if _area(own)}
+        inventories = [{mean.vowel for mean in own} for own in spanning.values()]
+        shared = set.intersection(*inventories) if inventories else set()
+        areas = {c: _area([m for m in own if m.vowel in shared]) for c, own in spanning.items()}
+        for condition, area in areas.items():
+            before = None if neutral in (None, condition) else areas.get(str(neutral))
+            if area:
+                sex = spanning[condition][0].sex
+                found.append(SpeakerMean(speaker, sex, condition, AREA, len(shared), area, before))
+    order = list(dict.fromkeys(mean.condition for mean in vowels))
+    return sorted(found, key=lambda mean: order.index(mean.condition))
 
 
 def hull(points: Floats) -> Floats:
