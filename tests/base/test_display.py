@@ -7,7 +7,7 @@ import pytest
 
 import stentor
 from stentor import Refusal
-from stentor.base.display import Result, Results
+from stentor.base.display import Result, Results, ResultStream
 from support import KNOWN, QUESTIONED, ROOT, clip
 
 HOSTILE = "<script>x</script>"
@@ -40,8 +40,17 @@ def test_a_large_result_is_short_and_its_text_stays_text():
     assert batch.to_frame().value.tolist() == items.to_frame().value.tolist() == list(range(10_000))
 
 
+def test_showing_a_stream_works_out_only_its_first_rows_and_loses_none():
+    source = (Item("a", n) for n in range(100))
+    stream = ResultStream(source)
+    assert stream._repr_html_() == stream._repr_html_()
+    assert stream._repr_html_().count("<tr>") == 21 and next(source).value == 21
+    assert next(stream).value == 0
+    assert stream.to_frame().value.tolist() == [*range(1, 21), *range(22, 100)]
+
+
 def test_an_iterator_with_a_refusal_makes_a_frame():
-    frame = stentor.to_frame(stentor.detect([clip("john", "bees"), "gone.wav"]))
+    frame = stentor.detect([clip("john", "bees"), "gone.wav"]).to_frame()
     assert frame.error.isna().tolist() == frame.level.notna().tolist() == [True, False]
 
 

@@ -1,13 +1,16 @@
 """How results show themselves: a short `repr`, a table or a page in a notebook, and a data frame.
 
-A result type inherits `Result`, and a function that returns many gives them as `Results`.
+A result type inherits `Result`, and a function that returns many gives them as `Results`, or
+one by one as a `ResultStream`.
 """
 
 import math
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from html import escape
+from itertools import islice
 from numbers import Integral, Real
 from pathlib import PurePath
 from typing import Any, TypeVar
@@ -77,6 +80,35 @@ class Results(list[T]):
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(repr(self))
+
+
+class ResultStream(Iterator[T]):
+    """An iterator of results, which are worked out as they are taken. Showing it loses none."""
+
+    def __init__(self, results: Iterator[T]) -> None:
+        self._results = results
+        self._shown: deque[T] = deque()
+
+    def __next__(self) -> T:
+        return self._shown.popleft() if self._shown else next(self._results)
+
+    def __repr__(self) -> str:
+        return "<an iterator of results>"
+
+    def close(self) -> None:
+        """Give up the work that remains, as a generator's `close` does."""
+        self._shown.clear()
+        self._results = iter(())
+
+    def to_frame(self) -> Any:
+        """Take the results that remain, as a pandas data frame."""
+        return to_frame(self)
+
+    def _repr_html_(self) -> str:
+        self._shown += islice(self._results, SHOWN_ROWS + 1 - len(self._shown))
+        table = html_table(columns_of(islice(self._shown, SHOWN_ROWS)))
+        more = f"<p>The first {SHOWN_ROWS} rows; <code>to_frame()</code> gives all.</p>"
+        return table + more * (len(self._shown) > SHOWN_ROWS)
 
 
 def to_frame(results: Iterable[object] | Result) -> Any:

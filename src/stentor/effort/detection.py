@@ -1,12 +1,11 @@
 """The vocal effort of each recording in a batch."""
 
-from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 
 from stentor.audio.speech import load_speech
-from stentor.base.display import Result
+from stentor.base.display import Result, ResultStream
 from stentor.base.errors import Refusal
 from stentor.corpus.each import map_recordings
 from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_recordings
@@ -34,7 +33,7 @@ def detect(
     raw_rate: int | None = None,
     raw_encoding: str | None = None,
     executor: Executor | None = None,
-) -> Iterator[Detection | Refusal]:
+) -> ResultStream[Detection | Refusal]:
     """Yield each recording's effort, in order. The gain of a recording plays no part.
 
     With a `baseline`, which is a corpus or a recording of normal speech, each level is relative to
@@ -44,11 +43,11 @@ def detect(
         gather, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
     )
     if baseline is None:
-        return map_recordings(_detect_one, read(audio), "Detecting", executor)
+        return ResultStream(map_recordings(_detect_one, read(audio), "Detecting", executor))
     from stentor.effort.baseline import detect_against_baseline
 
     listed = read(read_recordings(baseline))
-    return detect_against_baseline(_detect_one, read(audio), listed, executor)
+    return ResultStream(detect_against_baseline(_detect_one, read(audio), listed, executor))
 
 
 def _detect_one(recording: Recording) -> Detection:

@@ -13,7 +13,7 @@ from stentor.audio.spectrum import FRAMES_PER_SECOND
 from stentor.audio.speech import Speech, load_speech
 from stentor.base.arrays import Floats, Ints
 from stentor.base.batch import map_ordered
-from stentor.base.display import Columns, Result, columns_of, html_table
+from stentor.base.display import Columns, Result, ResultStream, columns_of, html_table
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike, check_output
 from stentor.base.modelfile import ModelFile, open_model_file
@@ -115,15 +115,13 @@ def classify(
     raw_rate: int | None = None,
     raw_encoding: str | None = None,
     executor: Executor | None = None,
-) -> Iterator[Classification | Refusal]:
+) -> ResultStream[Classification | Refusal]:
     """Label each recording, in order, with a model file from `train_classifier`."""
     work = partial(_classify_one, Classifier.load(classifier))
-    return map_recordings(
-        work,
-        gather(audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding),
-        "Classifying",
-        executor,
+    recordings = gather(
+        audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
     )
+    return ResultStream(map_recordings(work, recordings, "Classifying", executor))
 
 
 def _classify_one(classifier: Classifier, recording: Recording) -> Classification:
