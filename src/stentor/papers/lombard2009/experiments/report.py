@@ -62,7 +62,7 @@ def _figure_16(cells: Sequence[Cell]) -> Figure | None:
             bars = axes.bar(np.arange(len(tests)) + 0.28 * (index - 1), values, 0.27, label=system)
             axes.bar_label(bars, fmt="%.1f", fontsize=7)
         axes.set_xticks(range(len(tests)), tests)
-        axes.set(title=title, xlim=(-0.5, len(tests) - 0.5))
+        axes.set(title=title, xlim=(-0.5, len(tests) - 0.5), ymargin=0.1)
     panels[0].set_ylabel("EER %")
     figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
