@@ -12,11 +12,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import stentor
-from stentor.audio.spectrum import FRAMES_PER_SECOND, RATE, power_spectra
+from stentor.audio.spectrum import FRAMES_PER_SECOND, HOP, RATE, power_spectra
 from stentor.audio.vad import detect_speech
 
 MUSIC = {
@@ -136,6 +137,31 @@ def report_speech(sets):
         )
 
 
+def report_calls(data, share, channels):
+    """Two utterances, with 4 s of music as loud as they are before, between and after them."""
+    random, size = np.random.default_rng(0), 4 * RATE
+    pieces = [channels.read(path) for path in files(share, MUSIC["hold music (Asterisk)"])]
+    recordings = stentor.read_corpus(data / "speech" / "ravdess")[::4]
+    clips = [channels.read(recording.path) for recording in recordings]
+    calls, parts = [], []
+    for first, second in zip(clips[::2], clips[1::2], strict=True):
+        piece = pieces[len(calls) % len(pieces)]
+        music = piece[random.integers(len(piece) - 3 * size) :][: 3 * size]
+        talk = [clip / channels.speech_level(clip) for clip in (first, second)]
+        before, between, after = np.split(music / music.std(), 3)
+        calls.append(np.concatenate([before, talk[0], between, talk[1], after]))
+        parts.append(np.repeat([0, 1, 0, 1, 0], [size, len(first), size, len(second), size]))
+    row("Calls with hold music", "Music kept (%)", "Speech seconds, of those without music (%)")
+    for name in ("clean", "gsm"):
+        kept, seconds = [], np.zeros(2)
+        for call, talking in zip(channels.CHANNELS[name](calls), parts, strict=True):
+            call = call[: len(talking)]
+            both = [detect_speech(power_spectra(each)) for each in (call, call[talking == 1])]
+            seconds += [activity.seconds for activity in both]
+            kept.extend(both[0].kept[talking[::HOP][: len(both[0].kept)] == 0])
+        row(f"{len(calls)}, {name}", percent(kept), 100 * float(seconds[0] / seconds[1]))
+
+
 def report_meetings(data, channels):
     """By the frame, with no collar, as a share of the time in which anybody speaks."""
     folder = data / "speech" / "meetings"
@@ -155,18 +181,21 @@ def report_meetings(data, channels):
 
 def report_time(data, channels, model):
     """Processor time in one run. Set OMP_NUM_THREADS=1, or waiting threads count too."""
-    recordings = stentor.read_corpus(data / "speech" / "ravdess")[::3]
+    recordings, own = stentor.read_corpus(data / "speech" / "ravdess")[::3], []
+
+    def timed(*args):
+        start = time.thread_time()
+        activity = detect_speech(*args)
+        own.append(time.thread_time() - start)
+        return activity
+
     with tempfile.TemporaryDirectory() as scratch:
         store = Path(scratch, "voices.db")
         stentor.enroll_corpus(recordings[::4], store=store, model=model)
-        recognizer, whole, own = stentor.Recognizer(store, model=model), 0.0, 0.0
-        for path in (recording.path for recording in recordings):
-            power, start = power_spectra(channels.read(path)), time.process_time()
-            detect_speech(power)
-            between = time.process_time()
-            list(recognizer.identify([path]))
-            own, whole = own + between - start, whole + time.process_time() - between
-    row("Share of `identify`'s time (%)", 100 * own / whole)
+        recognizer, start = stentor.Recognizer(store, model=model), time.process_time()
+        with mock.patch("stentor.audio.speech.detect_speech", timed):
+            list(recognizer.identify([r.path for i, r in enumerate(recordings) if i % 4]))
+        row("Share of `identify`'s time (%)", 100 * sum(own) / (time.process_time() - start))
 
 
 def main():
@@ -179,6 +208,7 @@ def main():
     channels = importlib.import_module("channels")
     report_sounds(other_sounds(args.data, args.share, channels))
     report_speech(speech_sets(args.data, args.share, channels))
+    report_calls(args.data, args.share, channels)
     report_meetings(args.data, channels)
     report_time(args.data, channels, stentor.load_model(args.model))
 

@@ -91,7 +91,10 @@ def test_noise_tones_and_silence_are_no_speech(kind):
         speech_of(NOT_SPEECH[kind])
 
 
-@pytest.mark.parametrize("name", ["car", pytest.param("crowd", marks=pytest.mark.xfail), "pink"])
+HEARD = pytest.mark.xfail(reason="a known limit: 1.7 s of this babble count as speech", strict=True)
+
+
+@pytest.mark.parametrize("name", ["car", pytest.param("crowd", marks=HEARD), "pink"])
 def test_real_noise_is_no_speech(shared, name):
     with pytest.raises(RecordingError, match="no speech"):
         load_speech(Recording(shared / "speech" / "noise" / f"{name}.flac"))
