@@ -11,6 +11,7 @@ from .corpus.recording import Samples as Samples
 from .corpus.selection import select_label as select_label
 from .diarization.annotations import write_rttm as write_rttm
 from .diarization.annotations import write_textgrid as write_textgrid
+from .diarization.live import listen as listen
 from .diarization.scan import Overlap as Overlap
 from .diarization.scan import Scan as Scan
 from .diarization.scan import Segment as Segment
@@ -83,5 +84,6 @@ from .recognition.speakers import rename_speaker as rename_speaker
 from .recognition.speakers import show_speaker as show_speaker
 from .recognition.training import train_gmm_ubm as train_gmm_ubm
 from .recognition.training import train_ivector as train_ivector
+from .server.run import serve as serve
 
 __version__: str

@@ -70,6 +70,14 @@ def decode_windows(
             raise RecordingError("it holds no audio")
 
 
+def live_blocks(recording: Recording) -> Generator[Floats, None, None]:
+    """Yield samples at `RATE` as they arrive: (frames, channels), of all that may be chosen."""
+    with open_tracks(recording) as tracks:
+        blocks = _side_by_side([track.blocks(RATE) for track in tracks])
+        for block in _of_channel(blocks, recording.channel, tracks):
+            yield block.reshape(len(block), math.prod(block.shape[1:]))
+
+
 def _side_by_side(tracks: Sequence[Iterator[Floats]]) -> Iterator[Floats]:
     """Yield blocks of shape (frames, tracks, channels). A track that ends early falls silent."""
     if len(tracks) == 1:

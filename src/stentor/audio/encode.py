@@ -32,6 +32,11 @@ def pack_losslessly(samples: Floats, rate: int) -> bytes:
     return packed.getvalue()
 
 
+def as_pcm(samples: Floats) -> bytes:
+    """Return samples in [-1, 1] as headerless 16-bit little-endian PCM."""
+    return np.round(samples * 2**15).clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()
+
+
 def unpack(packed: bytes) -> tuple[Floats, int]:
     """Return the samples and rate in the result of `pack_losslessly`."""
     with av.open(io.BytesIO(packed), "r", format="flac") as container:

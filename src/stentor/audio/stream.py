@@ -169,6 +169,22 @@ def resample(samples: Floats, rate: int, new_rate: int) -> Floats:
     return np.concatenate([np.empty((0, 1), np.float32), *blocks])[:, 0]
 
 
+class PcmStream:
+    """Mono 16-bit little-endian PCM that is pushed in parts of any size, even odd ones."""
+
+    def __init__(self, rate: int, new_rate: int) -> None:
+        self._rate, self._rest = rate, b""
+        self._resampler = av.AudioResampler("flt", "mono", new_rate)
+
+    def samples(self, data: bytes) -> Floats:
+        """Return what is ready at the new rate, of shape (frames, 1)."""
+        data = self._rest + data
+        pcm, self._rest = np.frombuffer(data, "<i2", len(data) // 2), data[len(data) // 2 * 2 :]
+        block = _as_float(pcm[:, None])
+        frames = self._resampler.resample(as_frame(block, self._rate)) if len(block) else []
+        return np.concatenate([block[:0], *map(_as_block, frames)])
+
+
 def as_frame(block: Floats, rate: int) -> av.AudioFrame:
     """Wrap samples of shape (frames, channels) for PyAV."""
     packed = np.ascontiguousarray(block, np.float32).reshape(1, -1)

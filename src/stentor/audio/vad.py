@@ -61,9 +61,11 @@ class VadStream:
     """`speech_log_odds` for samples at `RATE` that arrive block by block, in flat memory.
 
     Joined, the results are those of the whole. Each frame's comes at most 0.4 s after its start.
+    Until then it is in `provisional`, as it would be if the sound ended here.
     """
 
     def __init__(self) -> None:
+        self.provisional: Floats = np.empty(0, np.float32)
         self._samples = np.empty(0, np.float32)  # those that later frames still need
         self._power = power_spectra(self._samples)
         self._answered = 0  # of the frames held
@@ -81,9 +83,8 @@ class VadStream:
         return self._answer(len(self._power))
 
     def _answer(self, stop: int) -> Floats:
-        if stop <= self._answered:
-            return np.empty(0, np.float32)
-        odds = speech_log_odds(self._power)[self._answered : stop]
+        stop, odds = max(stop, self._answered), speech_log_odds(self._power)
+        odds, self.provisional = odds[self._answered : stop], odds[stop:]
         spent = max(stop - shipped_network().steps_behind * STEP, 0)
         self._power, self._answered = self._power[spent:], stop - spent
         return odds

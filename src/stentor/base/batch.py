@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 import numpy  # noqa: F401  (its BLAS must be loaded, or it cannot be limited)
 from threadpoolctl import ThreadpoolController
 
+P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -42,6 +43,16 @@ def local_pool(workers: int | None = None) -> Iterator[Executor]:
 def _libraries(modules_imported: int) -> ThreadpoolController:
     """Finding them takes milliseconds, and a new one can arrive only with an import."""
     return ThreadpoolController()
+
+
+class _Inline(Executor):
+    def submit(self, work: Callable[P, R], /, *args: P.args, **options: P.kwargs) -> Future[R]:
+        future = Future[R]()
+        future.set_result(work(*args, **options))
+        return future
+
+
+INLINE = _Inline()  # for a batch of one, on a thread that is a worker already
 
 
 def map_ordered(

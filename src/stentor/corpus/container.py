@@ -137,6 +137,8 @@ def _open(source: _Source, demuxer: str | None = None, **options: str) -> InputC
     else:
         target = io.BytesIO(source) if isinstance(source, bytes) else _Pipe(source)
         options["protocol_whitelist"] = "none"
+    if isinstance(target, _Pipe):  # or else FFmpeg holds back a live stream's first seconds
+        options["analyzeduration"] = str(av.time_base // 2)
     try:
         container = av.open(target, "r", format=demuxer, options=options, metadata_errors="ignore")
     except (av.FFmpegError, ValueError) as error:

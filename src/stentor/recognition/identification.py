@@ -44,7 +44,7 @@ class Recognizer:
             store, known=known, among=among, model=model, executor=executor
         )
 
-    def _current(self) -> Gallery:
+    def gallery(self) -> Gallery:
         """The gallery, read again if the store's revision has moved on."""
         with self._lock:
             if self._path and (revision := revision_of(self._path)) != self._revision:
@@ -82,7 +82,7 @@ class Recognizer:
             ),
             effort,
         )
-        gallery = self._current()
+        gallery = self.gallery()
         extractor = gallery.extractor(one_talker=one_talker)
         probes = extractor.each(recordings, "Identifying", self._executor, resume)
         return (

@@ -75,7 +75,7 @@ def _advice(speaker: Speaker, recordings: Sequence[EnrolledRecording]) -> Iterat
         amount = "a few more seconds" if speaker.loud_seconds else "a few seconds"
         yield f"{amount} of {name} shouting, enrolled with `effort=` shouted"
     if calm and "calm speech" in speaker.lacks:
-        yield f"more normal speech: {ENOUGH_CALM_SECONDS} seconds, where there are {calm:.0f}"
+        yield f"more normal speech: {ENOUGH_CALM_SECONDS} seconds, where there are {int(calm)}"
     if all({"noisy", "narrowband"} & set(recording.notes) for recording in recordings):
         yield "a recording made in a quiet place, and not over a telephone"
     if "a second day" in speaker.lacks:

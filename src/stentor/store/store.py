@@ -210,6 +210,9 @@ class Store:
         self.put("last recording", self._last_id())
         return self._run("DELETE FROM speakers WHERE NOT enrolled").rowcount
 
+    def has_speakers(self) -> bool:
+        return bool(self._run("SELECT 1 FROM speakers WHERE enrolled LIMIT 1").fetchone())
+
     def has_site(self) -> bool:
         return bool(self._run("SELECT 1 FROM speakers WHERE enrolled = 0 LIMIT 1").fetchone())
 
@@ -282,7 +285,7 @@ class Store:
             one = query.format("speaker = ?")
             ids = [self.speaker_id(name) for name in names]
             return schema.profiles_from(row for i in ids for row in self._run(one, [i]))
-        if not self._run("SELECT 1 FROM speakers WHERE enrolled LIMIT 1").fetchone():
+        if not self.has_speakers():
             raise StentorError(f"nobody is enrolled in {self.path}; `stentor enroll` adds people")
         return schema.profiles_from(self._run(query.format("enrolled")))
 

@@ -1,0 +1,207 @@
+"""Live turns: who spoke in an endless stream, as each turn ends."""
+
+import io
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from functools import partial
+
+from stentor.audio.decode import Audio, decode, live_blocks
+from stentor.audio.spectrum import RATE
+from stentor.audio.speech import Speech, prepare
+from stentor.backend.decision import Rule
+from stentor.backend.voiceprint import Voiceprint
+from stentor.base.arrays import Floats
+from stentor.base.batch import INLINE
+from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.files import PathLike
+from stentor.base.wording import clock
+from stentor.corpus.reader import CorpusInput, with_raw_format
+from stentor.corpus.recording import BinaryStream, Encoded, Recording, Samples
+from stentor.diarization.endpointing import Endpointer, Playout, Utterance
+from stentor.diarization.scan import Segment, scan
+from stentor.diarization.voices import Voices
+from stentor.encoders.registry import Model, ModelLike, load_model
+from stentor.recognition.extraction import Extractor
+from stentor.recognition.following import FollowedStore
+from stentor.recognition.gallery import Gallery, open_gallery
+
+QUEUED_BLOCKS = 64
+KEPT_VOICES = 100  # of one stream: each unnamed turn is scored against them all
+
+Candidates = Callable[[], tuple[Model, Gallery | None]]
+
+
+class Namer:
+    """Names the turns of one stream, against whoever the `candidates` are at that moment."""
+
+    def __init__(self, stream: str, candidates: Candidates, rule: Rule) -> None:
+        self._stream, self._candidates, self._rule = stream, candidates, rule
+        self._voices: tuple[Model, Voices] | None = None
+
+    def turns(self, utterance: Utterance) -> list[Segment]:
+        """An utterance is judged as `identify` would. One of two people is parted by `scan`.
+
+        Raises `RecordingError` where its channels hold different talkers.
+        """
+        audio = replace(decode(Recording(Samples(utterance.samples, RATE))), start=utterance.start)
+        model, gallery = self._candidates()
+        extractor = gallery.extractor() if gallery else Extractor(model).against(())
+        if (speech := _speech(audio)) is None:
+            return []
+        try:
+            heard = [(speech, extractor.of_speech(speech))]
+        except RecordingError:
+            alone = replace(extractor, one_talker=True)
+            heard = [(part, alone.of_speech(part)) for part in _parted(audio, model)]
+        return [self._turn(*each, model, gallery) for each in heard]
+
+    def _turn(
+        self, speech: Speech, voiceprint: Voiceprint, model: Model, gallery: Gallery | None
+    ) -> Segment:
+        start, end = (speech.audio.start + speech.spans.ravel()[[0, -1]]).round(2).tolist()
+        effort = voiceprint.effort.label, round(voiceprint.effort.level, 2)
+        turn = Segment(self._stream, start, end, "inconclusive", None, "", *effort, None, None)
+        if gallery:
+            answer = gallery.judge(self._stream, voiceprint, self._rule, 1)
+            best = answer.candidates[0]
+            turn = replace(turn, decision=answer.decision, speaker=answer.speaker)
+            turn = replace(turn, candidate=best.speaker, log10_lr=best.log10_lr)
+        if not self._voices or self._voices[0].digest != model.digest:
+            self._voices = model, Voices(model, KEPT_VOICES)
+        return replace(turn, voice=turn.speaker or self._voices[1].label(voiceprint))
+
+
+def _speech(audio: Audio) -> Speech | None:
+    with suppress(RecordingError):  # too little to say anything of
+        return prepare(audio)
+    return None
+
+
+def _parted(audio: Audio, model: Model) -> Iterator[Speech]:
+    found = scan(Samples(audio.samples, RATE), anonymous=True, model=model, executor=INLINE)
+    for turn in found.segments:
+        samples = audio.samples[round(turn.start * RATE) : round(turn.end * RATE)]
+        if speech := _speech(replace(audio, samples=samples, start=audio.start + turn.start)):
+            yield speech
+
+
+def listen(
+    source: PathLike | BinaryStream | Encoded,
+    *,
+    store: PathLike | None = None,
+    known: CorpusInput | None = None,
+    among: Sequence[str] | None = None,
+    anonymous: bool = False,
+    model: ModelLike | None = None,
+    prior: float = 0.5,
+    confidence: float = 0.9,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
+) -> Iterator[Segment | Refusal]:
+    """Yield each turn of a stream as it ends, in flat memory. The options are those of `scan`.
+
+    `source` is a named pipe, a file or an open binary stream, raw or in a container. Each turn is
+    judged against the store as it is then. One that cannot be used gives a `Refusal`.
+    """
+    rule = Rule(prior, confidence)
+    known = with_raw_format(known, raw_rate, raw_encoding)
+    candidates = _candidates(store, known, among, anonymous, model)
+    recording = Recording(
+        _as_source(source),
+        channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
+    )
+    return _turns(recording, Namer(recording.name, candidates, rule))
+
+
+def _candidates(
+    store: PathLike | None,
+    known: CorpusInput | None,
+    among: Sequence[str] | None,
+    anonymous: bool,
+    model: ModelLike | None,
+) -> Candidates:
+    chosen = store is not None or known is not None or among is not None
+    if anonymous and chosen:
+        raise StentorError("an anonymous stream takes no store, known speakers or roster")
+    if anonymous:
+        loaded = load_model(model)
+        return lambda: (loaded, None)
+    if chosen:  # which refuses a store or a name that is not there
+        gallery = open_gallery(store, known=known, among=among, model=model)
+        model = loaded = gallery.scorer.backend.model
+        if known is not None:
+            return lambda: (loaded, gallery)
+    names = None if among is None else tuple(gallery.names)
+    return partial(FollowedStore(store, model).candidates, names)
+
+
+def _as_source(source: object) -> PathLike | Encoded:
+    if isinstance(source, str | os.PathLike | Encoded):
+        return source
+    if not isinstance(source, BinaryStream) or isinstance(source, io.TextIOBase):
+        raise StentorError("give a path, or a stream that was opened in binary mode")
+    name = getattr(source, "name", None)
+    return Encoded(source, name if isinstance(name, str) else Encoded.name)
+
+
+def _turns(recording: Recording, namer: Namer) -> Iterator[Segment | Refusal]:
+    for utterance in _utterances(recording):
+        try:
+            yield from namer.turns(utterance)
+        except RecordingError as error:
+            yield Refusal(recording.name, f"at {clock(utterance.start)}, {error}")
+
+
+def _utterances(recording: Recording) -> Iterator[Utterance]:
+    """A thread reads, so that a turn ends also where the source sends nothing after it."""
+    blocks: queue.Queue[Floats | Exception | None] = queue.Queue(QUEUED_BLOCKS)
+    leaving, endpointer, playout = threading.Event(), Endpointer(), Playout()
+    threading.Thread(target=_read, args=(recording, blocks, leaving), daemon=True).start()
+    try:
+        while True:
+            try:
+                block = blocks.get(timeout=playout.patience(time.monotonic()))
+            except queue.Empty:
+                playout.received(0, time.monotonic())
+                yield from endpointer.flush()
+                continue
+            if block is None or isinstance(block, Exception):
+                break
+            playout.received(len(block) / RATE, time.monotonic())
+            yield from endpointer.push(block)
+        yield from endpointer.flush()
+        if isinstance(block, RecordingError):
+            raise RecordingError(f"{recording.name}: {block}") from block
+        if block:
+            raise block
+    finally:
+        leaving.set()
+        while not blocks.empty():  # which frees a reader that waits for room
+            blocks.get()
+
+
+def _read(
+    recording: Recording, blocks: queue.Queue[Floats | Exception | None], leaving: threading.Event
+) -> None:
+    try:
+        with ExitStack() as stack:
+            if (path := recording.path) and path.exists() and not path.is_file():
+                pipe = stack.enter_context(path.open("rb", buffering=0))
+                recording = replace(recording, source=Encoded(pipe, recording.name))
+            for block in stack.enter_context(closing(live_blocks(recording))):
+                if leaving.is_set():
+                    return
+                blocks.put(block)
+        blocks.put(None)
+    except Exception as error:
+        blocks.put(error)

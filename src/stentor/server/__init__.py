@@ -1,0 +1,1 @@
+"""The HTTP service and its browser page. docs/service.md is their manual."""

@@ -1,0 +1,125 @@
+"""Long work in the background, one job at a time, with its progress."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from starlette.exceptions import HTTPException
+
+from stentor.base.errors import StentorError
+from stentor.base.progress import log, tracker
+from stentor.server import limits
+from stentor.server.errors import busy
+from stentor.server.workers import collecting_notes
+
+T = TypeVar("T")
+
+Names = Mapping[str, str]  # new names for a scan's voices
+
+
+@dataclass(frozen=True)
+class Progress:
+    label: str
+    done: int
+    total: int | None
+
+
+@dataclass
+class JobStatus:
+    """`result` is set once it is ``done``, and so are `files`. `error` is set if it ``failed``."""
+
+    id: str
+    kind: str
+    state: Literal["queued", "running", "done", "failed"] = "queued"
+    progress: Progress | None = None
+    result: Any = None
+    files: tuple[str, ...] = ()
+    error: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a job leaves: its result, and what makes each file. Neither may hold uploaded audio."""
+
+    result: object
+    files: Mapping[str, Callable[[Names], bytes]] = field(default_factory=dict)
+
+
+@dataclass
+class Job:
+    status: JobStatus
+    outcome: Outcome | None = None
+    ended: float | None = None
+    cancelled: bool = False
+
+    def track(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+        """Record the library's progress. Each step is a chance to stop."""
+        self.status.progress = Progress(label, 0, total)
+        for done, item in enumerate(items, 1):
+            if self.cancelled:
+                raise CancelledError
+            self.status.progress = Progress(label, done, total)
+            yield item
+
+
+class Jobs:
+    """Its methods are for the event loop's thread. A job's own batches run on `executor`."""
+
+    def __init__(self, executor: Executor) -> None:
+        self._executor, self._runner = executor, ThreadPoolExecutor(1, "job")
+        self._jobs: dict[str, Job] = {}
+
+    @property
+    def unfinished(self) -> int:
+        return sum(job.ended is None for job in self._jobs.values())
+
+    def start(self, kind: str, work: Callable[[Executor], Outcome]) -> JobStatus:
+        if self.unfinished >= limits.UNFINISHED_JOBS:
+            raise busy(f"{limits.UNFINISHED_JOBS} jobs are not finished yet")
+        job = Job(JobStatus(secrets.token_hex(8), kind))
+        self._jobs[job.status.id] = job
+        self._runner.submit(self._run, job, work)
+        self.expire()
+        return job.status
+
+    def get(self, key: str) -> Job:
+        if (job := self._jobs.get(key)) is None or job.cancelled:
+            raise HTTPException(404, "there is no such job; it may have expired")
+        return job
+
+    def cancel(self, key: str) -> None:
+        self.get(key).cancelled = True
+        self.expire()
+
+    def expire(self) -> None:
+        ended = [(key, job, job.ended) for key, job in self._jobs.items() if job.ended is not None]
+        for later, (key, job, moment) in enumerate(reversed(ended)):
+            old = time.monotonic() - moment > limits.KEEP_SECONDS
+            if job.cancelled or old or later >= limits.KEPT_JOBS:
+                del self._jobs[key]
+
+    def close(self) -> None:
+        for job in self._jobs.values():
+            job.cancelled = True
+        self._runner.shutdown(cancel_futures=True)
+
+    def _run(self, job: Job, work: Callable[[Executor], Outcome]) -> None:
+        status = job.status
+        try:
+            if not job.cancelled:
+                status.state = "running"
+                tracker.set(job.track)
+                with collecting_notes(status.notes):
+                    job.outcome = work(self._executor)
+                status.result, status.files = job.outcome.result, tuple(job.outcome.files)
+        except (StentorError, CancelledError) as error:
+            status.error = str(error)
+        except Exception:
+            log.exception("a %s job failed", status.kind)
+            status.error = "the service failed; its log has the cause"
+        job.ended, status.progress = time.monotonic(), None
+        status.state = "done" if job.outcome else "failed"

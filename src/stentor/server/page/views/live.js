@@ -1,0 +1,153 @@
+// Live: the turns of the microphone and of every connected stream, as they end.
+import { get, post, socket } from "../api.js";
+import { button, empty, fill, h, heading, icon, notice, toast } from "../dom.js";
+import { levelMeter, openMicrophone } from "../microphone.js";
+import { askName, avatar, effortChip, reportEnrolment } from "../parts.js";
+import { fetched, playButton } from "../player.js";
+import { capital, count, seconds, verdict, voiceName } from "../words.js";
+
+const RETRY_MS = 2000;
+const MAX_UNSENT_BYTES = 2 ** 21;
+
+function turnRow({ id, heard, turn, evidence, confirmed }) {
+  const time = new Date(heard).toLocaleTimeString([], { hourCycle: "h23" });
+  const enrol = async (speaker) => reportEnrolment(await post(`review/${id}/confirm`, { speaker }));
+  const correct = () => askName({
+    title: "Who was this?",
+    text: "The turn is enrolled under this name, so be sure of it. A new name makes a new person.",
+    action: "Enrol",
+    work: enrol,
+  });
+  const actions = confirmed
+    ? h("span.confirmed", icon("check"), `Enrolled as ${confirmed}`)
+    : [
+      turn.speaker && button("small", "Confirm", () => enrol(turn.speaker), { title: `Enrol as ${turn.speaker}` }),
+      button("small", turn.speaker ? "Correct" : "Name", correct),
+    ];
+  return h(`li.turn.${turn.effort}`,
+    avatar(turn.speaker),
+    h("div.who",
+      h("strong", voiceName(turn), !turn.speaker && h("span.muted", ` on ${turn.file}`)),
+      h("small", [verdict(turn), evidence && capital(evidence)].filter(Boolean).join(" · "))),
+    h("div.facts",
+      effortChip(turn.effort),
+      h("div.when", h("span", turn.file), h("small", `${time} · ${seconds(turn.end - turn.start)}`))),
+    playButton(`Play ${voiceName(turn)}, ${time}`, () => fetched(`review/${id}/audio`)),
+    h("div.actions", actions));
+}
+
+function microphoneControl() {
+  const meter = levelMeter();
+  let [microphone, stream] = [null, null];
+  const show = () => {
+    fill(toggle, icon(microphone ? "stop" : "enrol"), microphone ? "Stop listening" : "Listen to the microphone");
+    toggle.className = microphone ? "danger" : "primary";
+    meter.element.hidden = !microphone;
+    document.body.classList.toggle("listening", Boolean(microphone));
+  };
+  const stop = () => {
+    microphone?.close();
+    stream?.close();
+    microphone = stream = null;
+    show();
+  };
+  const fail = (message) => {
+    stop();
+    toast(message, "bad");
+  };
+  const take = (block) => {
+    meter.show(block);
+    if (stream?.bufferedAmount > MAX_UNSENT_BYTES) fail("The connection is too slow for the microphone.");
+    else if (stream?.readyState === WebSocket.OPEN) stream.send(block);
+  };
+  const toggle = button("primary", "", async () => {
+    if (microphone) return stop();
+    microphone = await openMicrophone(take, () => fail("The microphone was unplugged."));
+    const own = (stream = socket(`listen?rate=${microphone.rate}&name=Microphone`));
+    own.onclose = ({ reason }) => stream === own && fail(reason || "The microphone's connection was closed.");
+    show();
+  });
+  show();
+  return [meter.element, toggle];
+}
+
+function open() {
+  const [list, status, advice] = [h("ol.rows", { ariaLabel: "Turns" }), h("span.status"), h("div")];
+  const only = h("select", { ariaLabel: "Stream", onchange: render });
+  const pause = button("small", "Pause", () => {
+    paused = !paused;
+    pause.textContent = paused ? "Resume" : "Pause";
+    render();
+  });
+  const nothing = empty("live", "No turns yet",
+    h("p", "Turn on the microphone and speak, or connect a stream. Each turn appears here as it ends."),
+    h("p", "Programs send audio to ", h("code", "/v1/listen?rate=16000&name=…")));
+  const [reviews, rows] = [new Map(), new Map()];
+  let [shown, streams, paused] = [[], null, false];
+
+  function render() {
+    status.className = `status ${streams ? (streams.length ? "on" : "") : "lost"}`;
+    status.textContent = streams ? count(streams.length, "stream") : "Connecting…";
+    const heard = shown.map((id) => reviews.get(id).turn.file);
+    const names = [...new Set([only.value, ...(streams ?? []), ...heard])].filter(Boolean).sort();
+    if (names.join() !== only.dataset.names) {
+      const chosen = only.value;
+      fill(only, ["", ...names].map((value) => h("option", { value, selected: value === chosen }, value || "All streams")));
+      only.dataset.names = names.join();
+    }
+    const wanted = paused ? [...rows.keys()] : shown.filter((_, i) => [heard[i], ""].includes(only.value));
+    for (const [id, row] of rows) if (!wanted.includes(id)) row.remove(), rows.delete(id);
+    if (!paused) {
+      // Rows are only added, so that a button never loses the focus to a new turn.
+      wanted.reduceRight((next, id) => {
+        if (!rows.has(id)) rows.set(id, list.insertBefore(turnRow(reviews.get(id)), next));
+        return rows.get(id);
+      }, null);
+    }
+    nothing.hidden = rows.size > 0;
+  }
+
+  function receive({ data }) {
+    const board = JSON.parse(data);
+    ({ shown, streams } = board);
+    for (const review of board.changed) {
+      const [before, row] = [reviews.get(review.id), rows.get(review.id)];
+      reviews.set(review.id, review);
+      if (row && before?.confirmed !== review.confirmed) {
+        const focused = row.contains(document.activeElement);
+        fill(row, [...turnRow(review).children]);
+        if (focused) row.querySelector("button").focus();
+      }
+    }
+    for (const id of reviews.keys()) if (!shown.includes(id)) reviews.delete(id);
+    render();
+  }
+
+  function connect() {
+    Object.assign(socket("board"), { onmessage: receive, onclose: reconnect });
+  }
+
+  function reconnect() {
+    streams = null;
+    render();
+    // A socket does not say why it failed, but a request does, and signs out if it is the token.
+    setTimeout(() => get("about").then(connect, reconnect), RETRY_MS);
+  }
+
+  async function enter() {
+    const nobody = !(await get("speakers")).length;
+    fill(advice, nobody && notice("info",
+      "Nobody is enrolled yet, so voices are only told apart. ", h("a", { href: "#enrol" }, "Enrol somebody"), "."));
+  }
+
+  connect();
+  render();
+  const element = h("section",
+    heading("Live", "Who is speaking, on every stream. Confirm a turn to enrol it.", microphoneControl()),
+    advice,
+    h("div.card.flush", h("div.bar", status, only, pause), list, nothing),
+    h("p.footnote", "“100 to 1 for Ana” means that the voice fits Ana 100 times better than someone else."));
+  return { element, enter };
+}
+
+export default { title: "Live", open };

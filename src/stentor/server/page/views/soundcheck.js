@@ -1,0 +1,4 @@
+import { h } from "../dom.js";
+export function soundChecks() {
+  return { element: h("div"), refresh() {} };
+}

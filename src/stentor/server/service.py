@@ -1,0 +1,119 @@
+"""All that the routes share: the store, the workers, the jobs and the review list."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Executor
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+
+from stentor.audio.stream import open_tracks
+from stentor.base.batch import INLINE
+from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.progress import log
+from stentor.corpus.names import clean_name
+from stentor.corpus.recording import Recording
+from stentor.recognition.enrolment import Enrolment, enroll
+from stentor.recognition.following import FollowedStore
+from stentor.server import limits
+from stentor.server.errors import RefusedError, accepted
+from stentor.server.jobs import Jobs
+from stentor.server.metrics import Metrics
+from stentor.server.review import ReviewList
+from stentor.server.workers import NoteCollector, Workers
+from stentor.store.connection import is_created
+from stentor.store.store import open_store
+
+T = TypeVar("T")
+
+EXPIRY_SECONDS = 1.0
+
+
+class Service:
+    """`population` is the corpus on which comparisons are validated, if there is one."""
+
+    def __init__(
+        self, store: FollowedStore, population: Path | None, threads: int, executor: Executor
+    ) -> None:
+        self.store, self.population = store, population
+        self.audio_workers = Workers("audio", threads, limits.QUEUED_REQUESTS)
+        self.store_workers = Workers("store", 2, limits.QUEUED_REQUESTS)
+        # Each stream awaits one call at a time. The detector's are short and hold the interpreter.
+        self.vad_workers = Workers("vad", 1, limits.STREAMS)
+        self.turn_workers = Workers("turn", threads, limits.STREAMS)
+        self.jobs, self.reviews, self.metrics = Jobs(executor), ReviewList(), Metrics()
+        gauge = self.metrics.gauge
+        gauge("streams", "Connected live streams", lambda: len(self.reviews.streams))
+        gauge("queued_uploads", "Uploads in the queue", lambda: self.audio_workers.queued)
+        gauge("unfinished_jobs", "Jobs queued or running", lambda: self.jobs.unfinished)
+        gauge("review_bytes", "Audio in the review list", lambda: self.reviews.size)
+
+    def enrolled(self, name: str) -> str:
+        """The name in its one form. It blocks, and raises a 404 if they are not enrolled."""
+        name, found = clean_name(name), None
+        if is_created(self.store.path):
+            with open_store(self.store.path, empty=True) as store:
+                found = store.find(name)
+        if not found or found[1] != name:
+            hint = f"; did you mean {found[1]}?" if found else ""
+            raise HTTPException(404, f"{name} is not enrolled{hint}")
+        return name
+
+    def kept(self, recording: int) -> int:
+        """It blocks, and raises a 404 if the store has no recording with this id."""
+        if is_created(self.store.path):
+            with open_store(self.store.path, empty=True) as store, suppress(StentorError):
+                return store.recording(recording).id
+        raise HTTPException(404, f"there is no recording {recording}")
+
+    def enroll(self, name: str, recording: Recording, **options: Any) -> Enrolment:
+        path, model = self.store.path, self.store.model()
+        (result,) = enroll(name, recording, store=path, model=model, executor=INLINE, **options)
+        return accepted(result)
+
+    async def in_store(self, function: Callable[..., T], *args: object) -> T:
+        """Call one of the library's functions on this service's store."""
+        return await self.store_workers.run(function, *args, store=self.store.path)
+
+    async def playable(self, recording: Recording) -> Recording:
+        """Refuse what is not audio now, so that it is a 4xx and not a failed job."""
+
+        def check() -> None:
+            try:
+                with open_tracks(recording):
+                    pass
+            except RecordingError as error:
+                raise RefusedError(Refusal(recording.name, str(error))) from error
+
+        await self.audio_workers.run(check)
+        return recording
+
+    @asynccontextmanager
+    async def running(self, _: object) -> AsyncIterator[None]:
+        log.addHandler(collector := NoteCollector())
+        expiry = asyncio.create_task(self._expire())
+        try:
+            yield
+        finally:
+            expiry.cancel()
+            self.jobs.close()
+            for each in self.audio_workers, self.store_workers, self.vad_workers, self.turn_workers:
+                each.close()
+            log.removeHandler(collector)
+
+    async def _expire(self) -> None:
+        while True:
+            await asyncio.sleep(EXPIRY_SECONDS)
+            self.jobs.expire()
+            self.reviews.expire()
+
+
+async def _service(connection: HTTPConnection) -> Service:
+    return connection.app.state.service
+
+
+Served = Annotated[Service, Depends(_service)]
