@@ -18,6 +18,7 @@ BANDS = 40
 PEAK_STEPS = 64  # levels are relative to the loudest of this many steps, up to the present one
 FLOOR = 1e-8  # of that peak
 LAGS = (1, 2, 4, 8, 16)  # steps: a note keeps its harmonics this long, and a voice moves them
+FEATURE_STEPS = PEAK_STEPS + max(LAGS)  # the past that a step's features depend on
 PITCHES_HZ = np.geomspace(80, 900, 56)
 
 _MEL_BANDS = band_matrix(tuple(np.geomspace(760, 8_700, BANDS + 1) - 700))
@@ -78,23 +79,29 @@ class Tcn:
     def steps_ahead(self) -> int:
         return sum(taps[-1] for taps in self.taps)
 
-    @property
-    def steps_behind(self) -> int:
-        """With the past that the features look at."""
-        return PEAK_STEPS + max(LAGS) - sum(taps[0] for taps in self.taps)
-
     def __call__(self, power: Floats) -> Floats:
         """Return the outputs for each frame of `power_spectra`, shape (frames, outputs)."""
         return self.forward(features(power)).repeat(STEP, axis=0)[: len(power)]
 
-    def forward(self, inputs: Floats) -> Floats:
-        """Return (steps, outputs) for `features`. Every layer sees zeros beyond the ends."""
-        steps, edge = len(inputs), max(abs(tap) for taps in self.taps for tap in taps)
+    def blank_past(self) -> Floats:
+        """What each block has seen before the first step, shape (blocks, steps, channels)."""
+        edge = max(abs(tap) for taps in self.taps for tap in taps)
+        return np.zeros((len(self.taps), edge, len(self.biases[0])), np.float32)
+
+    def forward(self, inputs: Floats, past: Floats | None = None, settled: int = 0) -> Floats:
+        """Return (steps, outputs) for `features`. Every layer sees zeros beyond the ends.
+
+        A stream passes its `past`, which is moved on in place by the first `settled` steps.
+        """
+        past = self.blank_past() if past is None else past
+        steps, edge = len(inputs), past.shape[1]
         padded = np.zeros((steps + 2 * edge, len(self.biases[0])), np.float32)
         state = padded[edge : edge + steps]
         np.maximum(inputs @ self.weights[0] + self.biases[0], 0, out=state)
-        blocks = zip(self.taps, self.weights[1:-1], self.biases[1:-1], strict=True)
-        for taps, weights, bias in blocks:
+        blocks = zip(self.taps, self.weights[1:-1], self.biases[1:-1], past, strict=True)
+        for taps, weights, bias, before in blocks:
+            padded[:edge] = before
+            before[:] = padded[settled : settled + edge]
             seen = np.concatenate([padded[edge + tap :][:steps] for tap in taps], axis=1)
             state += np.maximum(seen @ weights + bias, 0)
         return state @ self.weights[-1] + self.biases[-1]

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from stentor.audio.spectrum import FRAMES_PER_SECOND, HOP, band_matrix, power_spectra
-from stentor.audio.tcn import STEP, Tcn
+from stentor.audio.tcn import FEATURE_STEPS, STEP, Tcn, features
 from stentor.base.arrays import Flags, Floats, decibels, moving, quantile, runs
 from stentor.base.files import SHIPPED
 from stentor.base.modelfile import open_model_file
@@ -68,6 +68,7 @@ class VadStream:
         self.provisional: Floats = np.empty(0, np.float32)
         self._samples = np.empty(0, np.float32)  # those that later frames still need
         self._power = power_spectra(self._samples)
+        self._past = shipped_network().blank_past()
         self._answered = 0  # of the frames held
 
     def push(self, samples: Floats) -> Floats:
@@ -83,9 +84,12 @@ class VadStream:
         return self._answer(len(self._power))
 
     def _answer(self, stop: int) -> Floats:
-        stop, odds = max(stop, self._answered), speech_log_odds(self._power)
-        odds, self.provisional = odds[self._answered : stop], odds[stop:]
-        spent = max(stop - shipped_network().steps_behind * STEP, 0)
+        stop, inputs = max(stop, self._answered), features(self._power)[self._answered // STEP :]
+        settled = stop - self._answered
+        outputs = shipped_network().forward(inputs, self._past, settled // STEP)
+        odds = outputs[:, 0].repeat(STEP)[: len(self._power) - self._answered]
+        odds, self.provisional = odds[:settled], odds[settled:]
+        spent = max(stop - FEATURE_STEPS * STEP, 0)
         self._power, self._answered = self._power[spent:], stop - spent
         return odds
 
