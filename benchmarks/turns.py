@@ -1,9 +1,10 @@
 """How well `scan` names the talker, and how well a recording of two people is noticed.
 
-    python benchmarks/turns.py ../shared/speech --model campplus
+    python benchmarks/turns.py DATA --model campplus
 
 Long recordings are joined from sentences that were not enrolled, with half of the speakers as
-strangers. Time counts only where a sentence has speech.
+strangers. Time counts only where a sentence has speech. With --radio, they are radio logs of six
+people, calm and shouted, of whom all or half are enrolled.
 """
 
 import argparse
@@ -14,10 +15,11 @@ from pathlib import Path
 import numpy as np
 
 import stentor
+from conversations import cast, radio_log
 from stentor.audio.spectrum import HOP, RATE
 from stentor.audio.speech import load_speech
 
-TURNS = 60
+TURNS, TRANSMISSIONS = 60, 36
 KINDS = {  # the effort, the copy of the corpus, and the seconds of a turn
     "normal": ("normal", None, 4.0),
     "shouted": ("shouted", None, 4.0),
@@ -111,10 +113,54 @@ def measure(corpus, model):
     print(f"{sum(alarms)} of {len(alarms)} people who talk and then shout", flush=True)
 
 
+def measure_radio(data, corpus, model, seed):
+    random = np.random.default_rng(seed)
+    people = cast(corpus, 6, ["normal", "shouted"], random)
+    half = sorted({r.text for own in people.values() for r in own})[::2]
+    pools = {
+        (name, effort): [r for r in own if r.effort == effort and r.text not in half]
+        for name, own in people.items()
+        for effort in ("normal", "shouted")
+    }
+    pools = {key: own for key, own in pools.items() if own}
+    known = [
+        [r for r in own if r.text in half and r.effort == "normal"][:6] for own in people.values()
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        stores = {count: Path(scratch, f"{count}.db") for count in (6, 3)}
+        for count, store in stores.items():
+            chosen = [r for own in known[:count] for r in own]
+            stentor.enroll_corpus(chosen, store=store, model=model)
+        for channel in ("gsm", "radio"):
+            samples, turns = radio_log(data, pools, channel, TRANSMISSIONS, random)
+            for count, store in stores.items():
+                scan = stentor.scan((samples, RATE), store=store, model=model)
+                spans, names = np.array([turn[:2] for turn in turns]), [turn[2] for turn in turns]
+                times = np.array([(s.start, s.end) for s in scan.segments])
+                shared = np.minimum(times[:, 1:], spans[:, 1]) - np.maximum(
+                    times[:, :1], spans[:, 0]
+                )
+                shares = shared.clip(0) / np.diff(spans).sum()
+                said = np.array([[s.speaker or ""] for s in scan.segments])
+                wrong = shares[(said != names) & (said != "")].sum()
+                print(
+                    f"{corpus.name:8}{channel:6}{count} enrolled: named rightly "
+                    f"{shares[said == names].sum():6.1%}  wrong name {wrong:5.1%}  segments of two "
+                    f"transmissions {np.sum((shared > 0).sum(axis=1) > 1)}",
+                    flush=True,
+                )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("speech", type=Path, help="the folder that holds ravdess, emodb and nemo")
+    parser.add_argument("data", type=Path, help="the folder that holds speech and channels.py")
+    parser.add_argument("--radio", action="store_true")
+    parser.add_argument("--seed", type=int, default=0, help="of the radio logs")
     parser.add_argument("--model", default="campplus")
     given = parser.parse_args()
     for name in ("ravdess", "emodb", "nemo"):
-        measure(given.speech / name, stentor.load_model(given.model))
+        corpus, model = given.data / "speech" / name, stentor.load_model(given.model)
+        if given.radio:
+            measure_radio(given.data, corpus, model, given.seed)
+        else:
+            measure(corpus, model)

@@ -2,13 +2,16 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
 
 import stentor
+from stentor.base.files import replacing
 from stentor.cli.app import run
+from stentor.encoders.registry import NAMED
 from support import KNOWN, ROOT, crowd
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import ONNX Runtime before Stentor does
@@ -50,6 +53,24 @@ def campplus(shared, tmp_path_factory):
         patch.setenv("STENTOR_HOME", str(tmp_path_factory.mktemp("models")))
         stentor.install_model("campplus", source=shared / "encoder" / "campplus_cn_en_common.pt")
         return stentor.load_model("campplus")
+
+
+@pytest.fixture(scope="session")
+def segmentation_file(request):
+    """The segmentation model, downloaded once into pytest's cache."""
+    download = NAMED["segmentation"].download
+    path = request.config.cache.mkdir("segmentation") / download.sha256
+    if not path.exists():
+        with suppress(stentor.StentorError), replacing(path) as scratch:
+            scratch.write_bytes(download.fetch())
+    _need(path.exists(), download.url)
+    return path
+
+
+@pytest.fixture
+def segmentation(segmentation_file):
+    """Installs the segmentation model for this test."""
+    stentor.install_model("segmentation", source=segmentation_file)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,10 @@ from .diarization.scan import Overlap as Overlap
 from .diarization.scan import Scan as Scan
 from .diarization.scan import Segment as Segment
 from .diarization.scan import scan as scan
+from .diarization.scan import scan_many as scan_many
+from .diarization.search import Hit as Hit
+from .diarization.search import Search as Search
+from .diarization.search import search as search
 from .diarization.timeline import write_timeline as write_timeline
 from .effort.detection import Detection as Detection
 from .effort.detection import detect as detect

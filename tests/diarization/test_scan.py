@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -6,8 +7,10 @@ from praatio import textgrid
 from pyannote.database.util import load_rttm
 
 import stentor
+from stentor.diarization import diarizer
+from stentor.diarization.annotations import segment_row
 from stentor.diarization.resegmentation import smooth
-from support import RATE, joined, save
+from support import RATE, joined, samples, save
 
 TURNS = [(voice, text) for text in ("smoke", "bridge") for voice in ("john", "cori", "ljspeech")]
 
@@ -48,11 +51,79 @@ def test_the_enrolled_are_named_and_the_stranger_is_one_voice(store, meeting):
     assert all((s.speaker is not None) == (s.decision == "match") for s in scan.segments)
 
 
-@pytest.mark.parametrize("name", ["builtin", "campplus"])
-def test_without_a_store_the_voices_are_told_apart(request, meeting, name):
-    scan = stentor.scan(meeting, model=request.getfixturevalue(name))
+def test_without_a_store_or_a_segmenter_the_voices_are_told_apart(cli, meeting):
+    done = cli("scan", meeting, "--format", "jsonl")
+    scan = stentor.Scan("", 0, "", [stentor.Segment(**line) for line in done.lines])
     assert main_voices(scan) == ["voice-1", "voice-2", "voice-3"] * 2
     assert {segment.log10_lr for segment in scan.segments} == {None}
+    assert "stentor models install segmentation" in done.err
+
+
+def test_voices_last_from_block_to_block(meeting, campplus, segmentation, monkeypatch):
+    monkeypatch.setattr(diarizer, "WINDOW_SECONDS", 10)
+    monkeypatch.setattr(diarizer, "BLOCK_WINDOWS", 1)
+    assert (
+        main_voices(stentor.scan(meeting, model=campplus)) == ["voice-1", "voice-2", "voice-3"] * 2
+    )
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_the_number_of_speakers_can_be_fixed(tmp_path, cli, count):
+    path = save(tmp_path / "three.wav", joined(*TURNS[:3])[0])
+    lines = cli("scan", path, "--speakers", count, "--format", "jsonl").lines
+    assert {line["voice"] for line in lines} == {f"voice-{n + 1}" for n in range(count)}
+
+
+def test_an_interruption_is_an_overlap_in_every_output(tmp_path, campplus, segmentation):
+    first, second = samples("john", "smoke"), samples("ljspeech", "bridge")
+    start, end = len(first) / RATE - 1.5, len(first) / RATE
+    signal = np.pad(second / second.std(), (round(start * RATE), 0))
+    signal[: len(first)] += first / first.std()
+    path = save(tmp_path / "call.wav", signal / 30)
+    scan = stentor.scan(path, model=campplus)
+    assert all(a.end <= b.start for a, b in pairwise(scan.segments))
+    assert {(s.voice, s.overlap) for s in scan.segments if s.overlap} == {("voice-1", ("voice-2",))}
+    stentor.write_rttm(scan, rttm := tmp_path / "call.rttm")
+    stentor.write_textgrid(scan, grid := tmp_path / "call.TextGrid")
+    both = load_rttm(rttm)["call"].get_overlap().extent()
+    assert [both.start, both.end] == pytest.approx([start, end], abs=0.4)
+    tier = textgrid.openTextgrid(str(grid), includeEmptyIntervals=False).getTier("overlap")
+    assert {entry.label for entry in tier.entries} == {"voice-1 + voice-2"}
+    for labels in (rttm, grid):
+        alone = stentor.select_label(stentor.Recording(path), labels, "voice-1").spans
+        assert alone[-1][1] == pytest.approx(both.start, abs=0.01)
+
+
+def test_no_turn_goes_on_across_a_silence(builtin, segmentation):
+    words = samples("ljspeech", "bees")[RATE // 2 : 2 * RATE]
+    scan = stentor.scan((np.tile(np.pad(words, (0, RATE // 2)), 3), RATE), model=builtin)
+    assert [(s.start + 0.5) // 2 for s in scan.segments] == [0, 1, 2]
+    assert [s.end // 2 for s in scan.segments] == [0, 1, 2]
+
+
+def test_a_stranger_has_one_label_in_every_file(cli, tmp_path):
+    (calls := tmp_path / "calls").mkdir()
+    save(calls / "a.wav", joined(("john", "smoke"), ("cori", "smoke"))[0])
+    save(calls / "b.wav", np.zeros(RATE))
+    save(calls / "c.wav", joined(("ljspeech", "bees"), ("john", "bees"))[0])
+    outputs = ("--rttm", tmp_path / "all.rttm", "--textgrid", tmp_path / "grids")
+    done = cli("scan", calls, *outputs, "--format", "jsonl")
+    heard = dict.fromkeys((line["file"][-5], line.get("voice")) for line in done.lines)
+    assert (done.status, list(heard)) == (
+        1,
+        [("a", "voice-1"), ("a", "voice-2"), ("b", None), ("c", "voice-3"), ("c", "voice-1")],
+    )
+    assert load_rttm(tmp_path / "all.rttm")["c"].labels() == ["voice-1", "voice-3"]
+    assert sorted(p.name for p in (tmp_path / "grids").iterdir()) == ["a.TextGrid", "c.TextGrid"]
+    refused = cli("scan", calls, save(tmp_path / "a.flac", np.zeros(9)), "--rttm", tmp_path / "x")
+    assert (refused.status, "would both be a" in refused.err) == (2, True)
+
+
+def test_no_evidence_for_somebody_stands_beside_a_strangers_label():
+    turn = stentor.Segment("a.wav", 0, 1, "inconclusive", None, "voice-1", "normal", 0, "ana", 0.8)
+    assert "ana" not in segment_row(turn)["Evidence"]
+    named = replace(turn, decision="match", speaker="ana", voice="ana")
+    assert segment_row(named)["Evidence"] == "6.3 to 1 for ana"
 
 
 def test_times_stay_right_across_windows_and_silence(store):
@@ -61,7 +132,9 @@ def test_times_stay_right_across_windows_and_silence(store):
     for start in (58, 190):
         signal[start * RATE :][: len(speech)] = speech
     found = [(s.speaker, s.start) for s in stentor.scan((signal, RATE), store=store).segments]
-    assert found == [("john", pytest.approx(start, abs=0.3)) for start in (58, 190)]
+    half = len(found) // 2  # the clip has a pause between its sentences
+    assert [name for name, _ in found] == ["john"] * 2 * half
+    assert [found[0][1], found[half][1]] == pytest.approx([58, 190], abs=0.3)
 
 
 def test_outside_readers_take_the_files_and_names_stay_text(cli, store, meeting, chromium):

@@ -41,9 +41,11 @@ def test_the_examples_run(page, cli, request, tmp_path, monkeypatch):
                 words = [
                     w.replace("../shared", str(request.getfixturevalue("shared"))) for w in words
                 ]
-            if words[:2] == ["models", "install"]:  # never from the network
+            if words[:2] == ["models", "install"]:  # from files, which leaves nothing to fetch
                 encoder = request.getfixturevalue("shared") / "encoder"
-                words += ["--from", encoder / "campplus_cn_en_common.pt"]
+                stentor.install_model("campplus", source=encoder / "campplus_cn_en_common.pt")
+                if "segmentation" in words:
+                    request.getfixturevalue("segmentation")
             done = cli(*words)
             assert done.status == 0, f"{line}\n{done.err}"
 

@@ -16,7 +16,8 @@ def test_times_belong_to_the_recording_before_them(cli, store, call):
     path, first, second = call
     words = (path, "--time", first, path, "--time", second, clip("ljspeech", "smoke"))
     lines = cli("identify", *words, "--store", store, "--format", "jsonl").lines
-    assert [line["speaker"] for line in lines] == [None, "john", "ljspeech"]
+    assert [line["speaker"] for line in lines[:2]] == [None, "john"]
+    assert lines[2]["candidates"][0]["speaker"] == "ljspeech"
 
 
 @pytest.mark.parametrize("place", [0, 1, 2])

@@ -186,7 +186,7 @@ class Matcher:
             self_score=lower if self._same_channel else own,
             known=quality,
             questioned=np.tile(np.array(probe.quality, np.float32), (len(calm), 1)),
-            gap=np.maximum(heard - high - LOUDER_TOLERANCE, low - heard - SOFTER_TOLERANCE).clip(0),
+            gap=effort_gap(heard, low, high),
             shortness=1 / probe.seconds + 1 / seconds,
             uncentred=uncentred,
             whisper=profiles.whisper[nearer] | probe.whispered,
@@ -225,6 +225,11 @@ def capped(recordings: Sequence[Known]) -> list[Known]:
     calm = [item for item in voiced if not item.voiceprint.effort.loud]
     loud = [item for item in voiced if item.voiceprint.effort.loud]
     return calm[:MAX_RECORDINGS] + loud[:MAX_RECORDINGS]
+
+
+def effort_gap(heard: Floats | float, low: Floats, high: Floats) -> Floats:
+    """How far a level lies outside the range that a speaker's recordings cover."""
+    return np.maximum(heard - high - LOUDER_TOLERANCE, low - heard - SOFTER_TOLERANCE).clip(0)
 
 
 def _within_range(level: float) -> float:

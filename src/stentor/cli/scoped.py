@@ -18,7 +18,6 @@ SCOPED = (
     *("--track", "--channel", "--raw-rate", "--raw-encoding"),
     *("--time", "--labels", "--label", "--effort"),
 )
-QUESTIONED = "--questioned"
 NOT_FOR_LISTS = "--time and --labels are for recordings that the command names, and not for a list"
 
 TimeOption = Annotated[
@@ -39,6 +38,20 @@ class Named:
     path: str
     questioned: bool
     options: dict[str, str] = field(default_factory=dict)
+
+    def recordings(self) -> list["Recording"]:
+        """Those in the file or folder, with all the scoped options applied."""
+        from stentor.corpus.reader import gather
+
+        options, numbers = self.options, {}
+        for name in sorted(options.keys() & {"channel", "track", "raw-rate"}):
+            if not (options[name].isdecimal() and len(options[name]) < 10):
+                raise StentorError(f"the {name} is {options[name]!r}; give a number from 1")
+            numbers[name.replace("-", "_")] = int(options[name])
+        found = gather(self.path, raw_encoding=options.get("raw-encoding"), **numbers)
+        if "effort" in options:
+            found = [replace(recording, effort=options["effort"]) for recording in found]
+        return list(map(self.part_of, found))
 
     def part_of(self, recording: "Recording") -> "Recording":
         """Keep what ``--time``, or ``--labels`` with ``--label``, selects."""
@@ -69,25 +82,27 @@ class ScopedCommand(TyperCommand):
     """Leaves a list of `Named` in ``context.meta["named"]``.
 
     The parser alone would lose the order of the words, and would take the second file after
-    ``--questioned`` for a known one.
+    the `divider` for a known one.
     """
+
+    divider = "--questioned"
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         words = list(args)
         rest = super().parse_args(ctx, args)  # which reports an unknown or incomplete option
         options = [p for p in self.get_params(ctx) if p.param_type_name == "option"]
         valued = {name for p in options if not getattr(p, "is_flag", False) for name in p.opts}
-        ctx.meta["named"] = list(_named(words, valued - {QUESTIONED}, ctx))
+        ctx.meta["named"] = list(_named(words, valued - {self.divider}, self.divider, ctx))
         return rest
 
 
-def _named(words: Sequence[str], valued: set[str], context: Any) -> Iterator[Named]:
+def _named(words: Sequence[str], valued: set[str], divider: str, context: Any) -> Iterator[Named]:
     for_all: dict[str, str] = {}
     current, questioned, awaited, only_files = for_all, False, False, False
     remaining = iter(words)
     for word in remaining:
         name, equals, value = word.partition("=")
-        if only_files or not word.startswith("-") or (name == QUESTIONED and equals):
+        if only_files or not word.startswith("-") or (name == divider and equals):
             option = not only_files and word.startswith("-")
             questioned |= option
             yield (named := Named(value if option else word, questioned, dict(for_all)))
@@ -102,6 +117,6 @@ def _named(words: Sequence[str], valued: set[str], context: Any) -> Iterator[Nam
                 current[name.removeprefix("--")] = value
                 own = {name} if current is for_all else own | {name}
         else:
-            questioned |= word == QUESTIONED
-            awaited |= word == QUESTIONED
+            questioned |= word == divider
+            awaited |= word == divider
             only_files |= word == "--"

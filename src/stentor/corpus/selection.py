@@ -18,6 +18,7 @@ Spans = tuple[tuple[float, float], ...]
 _TIME = r"(?:\d{1,6}:){0,2}\d{1,9}(?:\.\d{1,9})?"
 _RANGE = re.compile(rf"\s*({_TIME})\s*[-–]\s*({_TIME})?\s*")
 SHOWN_LABELS = 12
+OVERLAP_TIER = "overlap"
 
 
 def parse_times(text: str) -> Spans:
@@ -41,14 +42,15 @@ def format_times(spans: Spans) -> str:
 def select_label(recording: Recording, labels: PathLike, label: str) -> Recording:
     """Keep what has one label in a TextGrid or RTTM. In a TextGrid, it may also name a tier.
 
-    Time in which another speaker of an RTTM talks too is left out.
+    Time in which another speaker talks too, by an RTTM or a tier ``overlap``, is left out.
     """
     if Path(labels).suffix.lower() == ".rttm":
         intervals = rivals = _read_rttm(Path(labels), Path(recording.name).stem)
         tiers = {}
     else:
         tiers = read_textgrid(labels)
-        intervals, rivals = [interval for tier in tiers.values() for interval in tier], []
+        intervals = [interval for tier in tiers.values() for interval in tier]
+        rivals = [] if label == OVERLAP_TIER else list(tiers.get(OVERLAP_TIER, ()))
     wanted = _plain(label)
     chosen = [interval for interval in intervals if _plain(interval.label) == wanted]
     chosen = chosen or [i for name, tier in tiers.items() if _plain(name) == wanted for i in tier]

@@ -1,6 +1,8 @@
-"""Agglomerative clustering of pieces into an unknown number of voices."""
+"""Agglomerative clustering of pieces into voices, by the calibrated likelihood ratio."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -8,54 +10,160 @@ from stentor.backend.profiles import Profiles
 from stentor.backend.scoring import Backend, Scorer
 from stentor.backend.voiceprint import Voiceprint, pooled
 from stentor.base.arrays import Floats, Ints
-from stentor.diarization.resegmentation import change_chances, smooth
-from stentor.diarization.segmentation import Piece
+from stentor.diarization.pieces import Piece
+from stentor.diarization.resegmentation import resegment, track_evidence
 from stentor.encoders.registry import Model
 
-BLOCK_PIECES = 500
-CARRIED_VOICES = 300  # from one block to the next, the largest first
-MIN_VOICE_SECONDS = 2.5  # a smaller group is more likely a stray piece than a person
+CARRIED_VOICES = 100  # from one block to the next: those heard last
+EXEMPLARS = 12  # pieces that stand for a carried voice
+FOLDS = 4  # a piece is scored against its own voice without its own fold
+ROUNDS = 2  # of resegmentation
+NOBODY = -1
 
 
-def cluster(model: Model, pieces: Sequence[Piece]) -> Ints:
-    """Number each piece's voice.
+@dataclass(frozen=True, eq=False)
+class _Voice:
+    exemplars: Sequence[Voiceprint]
+    voiceprint: Voiceprint
 
-    Clusters merge while the mean log ratio between their pieces favours one speaker. Each piece
-    then goes to the voice that fits it and its neighbours best.
+
+class Clustering:
+    """Numbers the voices of one recording, a block of pieces at a time, in bounded memory.
+
+    Clusters merge while the mean log ratio between their pieces favours one speaker, or until
+    there are as many as `speakers`. Each piece then goes to the voice that best fits it and its
+    neighbours. Earlier voices take part through their exemplars.
     """
-    backend = Backend(model)
-    blocks = [pieces[start : start + BLOCK_PIECES] for start in range(0, len(pieces), BLOCK_PIECES)]
-    voices: list[Voiceprint] = []
-    for block in blocks:
-        carried = sorted(voices, key=lambda voice: -voice.seconds)[:CARRIED_VOICES]
-        members = [*carried, *(piece.voiceprint for piece in block)]
-        ratios = _ratios(backend, members, members)
-        groups = _merge((ratios + ratios.T) / 2, np.array([each.seconds for each in members]))
-        voices = [pooled([members[i] for i in group]) for group in groups]
-    enough = min(MIN_VOICE_SECONDS, max(voice.seconds for voice in voices))
-    voices = [voice for voice in voices if voice.seconds >= enough]
-    even, found = np.full(len(voices), 1 / len(voices)), []
-    for block in blocks:
-        ratios = _ratios(backend, [piece.voiceprint for piece in block], voices)
-        found.append(smooth(10**ratios, even, change_chances(block)).argmax(axis=1))
-    return np.concatenate(found)
+
+    def __init__(self, model: Model, speakers: int | None = None) -> None:
+        self._backend, self._speakers = Backend(model), speakers
+        self._voices: dict[int, _Voice] = {}  # the latest last
+        self._numbers = count()
+
+    def voiceprints(self) -> dict[int, Voiceprint]:
+        return {number: voice.voiceprint for number, voice in self._voices.items()}
+
+    def assign(self, pieces: Sequence[Piece]) -> tuple[Ints, Floats, dict[int, int]]:
+        """Return each piece's voice or `NOBODY`, the posterior of that, and the earlier voices
+        that were merged, each with the number that it now has. Some piece needs a voiceprint."""
+        earlier = list(self._voices.items())[-max(CARRIED_VOICES, self._speakers or 0) :]
+        heard = np.flatnonzero([piece.voiceprint is not None for piece in pieces])
+        members = [piece.voiceprint for piece in pieces if piece.voiceprint]
+        groups = list(range(len(members)))
+        for place, (_, voice) in enumerate(earlier, len(members)):
+            members += voice.exemplars
+            groups += [place] * len(voice.exemplars)
+        own, seconds = slice(len(heard)), np.array([each.seconds for each in members])
+        ties = track_evidence(pieces)[:, heard]
+        profiles = Profiles.of([each] for each in members)
+        scorer = Scorer(self._backend, profiles, same_channel=True)
+        ratios = np.array([scorer.score(each)[1] for each in members])
+        ratios = (ratios + ratios.T) / 2
+        ratios[own, own] += ties[heard]
+        clusters = agglomerate(ratios, seconds, np.array(groups), self._speakers)
+        for _ in range(ROUNDS):
+            clusters = np.unique(clusters, return_inverse=True)[1]
+            member = clusters[:, None] == np.arange(clusters.max() + 1)
+            evidence = _apart(ties, member[own] * seconds[own, None])
+            evidence[heard] += _against_voices(scorer, members, clusters)[own]
+            posteriors = resegment(pieces, evidence, seconds @ member / seconds.sum())
+            moved = np.append(posteriors[heard].argmax(axis=1), clusters[len(heard) :])
+            if not self._speakers or len(set(moved.tolist())) == member.shape[1]:
+                clusters = moved
+        chosen = _choose(pieces, posteriors, heard, clusters)
+        places = np.array(groups) - len(heard)
+        numbers, merged = self._remember(members, clusters, places, earlier)
+        if not self._speakers:  # somebody who only ever interrupts the one voice that there is
+            numbers[NOBODY] = next(self._numbers)
+        chances = posteriors[np.arange(len(pieces)), chosen] * (chosen != NOBODY)
+        vouched = {
+            (pieces[i].window, pieces[i].track)
+            for i in heard.tolist()
+            if pieces[i].track is not None
+        }
+        chances *= [bool(p.voiceprint) or (p.window, p.track) in vouched for p in pieces]
+        return np.array([numbers.get(each, NOBODY) for each in chosen.tolist()]), chances, merged
+
+    def _remember(
+        self,
+        members: Sequence[Voiceprint],
+        clusters: Ints,
+        places: Ints,
+        earlier: Sequence[tuple[int, _Voice]],
+    ) -> tuple[dict[int, int], dict[int, int]]:
+        """Keep the clusters as voices, and number them. An exemplar has its voice's place in
+        `earlier`, and a piece a negative place."""
+        voices, numbers, merged = dict(earlier), {}, dict[int, int]()
+        for cluster in np.unique(clusters).tolist():
+            inside = clusters == cluster
+            former = [earlier[i][0] for i in np.unique(places[inside & (places >= 0)])]
+            fresh = [members[i] for i in np.flatnonzero(inside & (places < 0)).tolist()]
+            number = numbers[cluster] = min(former) if former else next(self._numbers)
+            if fresh or len(former) > 1:
+                merged |= {other: number for other in former if other != number}
+                parts = [voices.pop(other) for other in former]
+                whole = pooled([*fresh, *(part.voiceprint for part in parts)])
+                own = [members[i] for i in np.flatnonzero(inside).tolist()]
+                longest = sorted(own, key=lambda each: -each.seconds)[:EXEMPLARS]
+                voices[number] = _Voice(longest, whole)
+        self._voices = voices
+        return numbers, merged
 
 
-def _ratios(backend: Backend, probes: Sequence[Voiceprint], known: Sequence[Voiceprint]) -> Floats:
-    scorer = Scorer(backend, Profiles.of([each] for each in known), same_channel=True)
-    return np.array([scorer.score(probe)[1] for probe in probes])
+def agglomerate(ratios: Floats, seconds: Floats, groups: Ints, count: int | None = None) -> Ints:
+    """Average-linkage clustering, weighted by seconds, down to a log ratio of zero or to `count`.
+
+    Members start in their `groups`. Returns each one's cluster.
+    """
+    clusters = np.unique(groups, return_inverse=True)[1]
+    weights = (clusters[:, None] == np.arange(clusters.max() + 1)) * seconds[:, None]
+    totals = weights.sum(axis=0)
+    links = (weights / totals).T @ ratios @ (weights / totals)
+    np.fill_diagonal(links, -np.inf)
+    for _ in range(len(totals) - (count or 1)):
+        kept, gone = divmod(int(links.argmax()), len(totals))
+        if links[kept, gone] <= 0 and not count:
+            break
+        clusters[clusters == gone] = kept
+        joined = totals[kept] * links[kept] + totals[gone] * links[gone]
+        totals[kept] += totals[gone]
+        links[kept] = links[:, kept] = joined / totals[kept]
+        links[gone] = links[:, gone] = -np.inf
+    return clusters
 
 
-def _merge(ratios: Floats, seconds: Floats) -> list[list[int]]:
-    """Average-linkage clustering, weighted by seconds, down to a log ratio of zero."""
-    groups = {i: [i] for i in range(len(seconds))}
-    np.fill_diagonal(ratios, -np.inf)
-    while ratios.max() > 0:
-        kept, gone = divmod(int(ratios.argmax()), len(seconds))
-        groups[kept] += groups.pop(gone)
-        total = seconds[kept] + seconds[gone]
-        merged = (seconds[kept] * ratios[kept] + seconds[gone] * ratios[gone]) / total
-        seconds[kept] = total
-        ratios[kept] = ratios[:, kept] = merged
-        ratios[gone] = ratios[:, gone] = -np.inf
-    return list(groups.values())
+def _against_voices(scorer: Scorer, members: Sequence[Voiceprint], clusters: Ints) -> Floats:
+    """Each member's log10 ratio for each cluster, pooled without the member itself.
+
+    One that is alone in its cluster is weighed as a stranger would be, at a ratio of 1.
+    """
+
+    def against(group: Ints, among: Ints | None = None) -> Floats:
+        return scorer.score(pooled([members[i] for i in group.tolist()]), among)[1]
+
+    found = np.zeros((len(members), clusters.max() + 1))
+    for cluster in range(found.shape[1]):
+        group = np.flatnonzero(clusters == cluster)
+        found[:, cluster] = against(group)
+        for fold in (group[start::FOLDS] for start in range(min(FOLDS, len(group)))):
+            rest = np.setdiff1d(group, fold)
+            found[fold, cluster] = against(rest, fold) if len(rest) else 0
+    return found
+
+
+def _apart(ties: Floats, weights: Floats) -> Floats:
+    """Evidence against the voices that the segmenter heard as other people, near each piece."""
+    return np.minimum(ties, 0) @ weights / ((ties != 0) @ weights + 1)
+
+
+def _choose(pieces: Sequence[Piece], posteriors: Floats, heard: Ints, clusters: Ints) -> Ints:
+    """Each piece's cluster. One that overlaps gets the likeliest that does not hold the floor."""
+    alive = np.isin(np.arange(posteriors.shape[1]), clusters)
+    chances = np.where(alive, posteriors, -1)
+    chosen = chances.argmax(axis=1)
+    chosen[heard] = clusters[: len(heard)]
+    start, end, overlapping = np.array([(p.start, p.end, p.overlapping) for p in pieces]).T
+    for i in np.flatnonzero(overlapping):
+        chances[i, chosen[(start < end[i]) & (end > start[i]) & (overlapping == 0)]] = -1
+        chosen[i] = chances[i].argmax() if chances[i].max() >= 0 else NOBODY
+    return chosen

@@ -5,18 +5,46 @@ from collections.abc import Sequence
 import numpy as np
 
 from stentor.base.arrays import Floats
-from stentor.diarization.segmentation import Piece
+from stentor.diarization.pieces import Piece
 
-# The chance that the talker is drawn anew: within unbroken speech, and after a long pause.
-CHANGE_UNBROKEN, CHANGE_AFTER_PAUSE = 0.15, 0.6
+# The chance that the talker is drawn anew: within unbroken speech, and after a pause.
+CHANGE_IN_TRACK, CHANGE_UNTRACKED = (0.05, 0.4), (0.15, 0.6)
 PAUSE_SECONDS = 0.3
+TRACK_ODDS = 3  # that the segmenter is right to call two nearby pieces one speaker, or two
+NEAR_SECONDS = 5.0  # so near, it heard them in one chunk
 
 
-def change_chances(pieces: Sequence[Piece]) -> Floats:
-    """The chance of a fresh draw before each piece."""
-    starts, ends = np.array([(piece.start, piece.end) for piece in pieces]).T
-    pauses = np.append(np.inf, starts[1:] - ends[:-1])
-    return np.interp(pauses, [0, PAUSE_SECONDS], [CHANGE_UNBROKEN, CHANGE_AFTER_PAUSE])
+def track_evidence(pieces: Sequence[Piece]) -> Floats:
+    """The segmenter's log10 odds that two pieces are one speaker's, shape (pieces, pieces)."""
+    start, end, window, track = np.array(
+        [(p.start, p.end, p.window, p.track) for p in pieces], float
+    ).T
+    gaps = np.maximum(start[:, None] - end, start - end[:, None])
+    compared = (
+        (gaps < NEAR_SECONDS) & (window[:, None] == window) & ~np.isnan(track[:, None] + track)
+    )
+    np.fill_diagonal(compared, False)
+    return np.where(track[:, None] == track, 1, -1) * compared * np.log10(TRACK_ODDS)
+
+
+def resegment(pieces: Sequence[Piece], log10_ratios: Floats, prior: Floats) -> Floats:
+    """Each voice's posterior for each piece, by a hidden Markov model along each track.
+
+    `log10_ratios` has shape (pieces, voices), and `prior` is each voice's share of the talk.
+    """
+    chains: dict[tuple[float, int | None], list[int]] = {}
+    for index in sorted(range(len(pieces)), key=lambda i: pieces[i].start):
+        chains.setdefault((pieces[index].window, pieces[index].track), []).append(index)
+    posteriors = np.empty_like(log10_ratios)
+    for (_, track), chain in chains.items():
+        starts, ends, pauses = np.array(
+            [(pieces[i].start, pieces[i].end, pieces[i].pause) for i in chain]
+        ).T
+        pauses[1:] = np.maximum(pauses[1:], starts[1:] - ends[:-1])
+        chances = CHANGE_UNTRACKED if track is None else CHANGE_IN_TRACK
+        change = np.asarray(np.interp(pauses, [0, PAUSE_SECONDS], chances))
+        posteriors[chain] = smooth(10 ** log10_ratios[chain], prior, change)
+    return posteriors
 
 
 def smooth(ratios: Floats, prior: Floats, change: Floats) -> Floats:

@@ -1,31 +1,29 @@
-"""Scanning a long recording: segment it, cluster the pieces, name them, and join the turns."""
+"""Who speaks when, and how loudly: diarized turns, with names or lasting labels."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from itertools import pairwise
-
-import numpy as np
+from dataclasses import dataclass, replace
+from functools import partial
 
 from stentor.backend.decision import Decision, Rule
-from stentor.backend.voiceprint import pooled
-from stentor.base.arrays import Ints
+from stentor.backend.voiceprint import Voiceprint
 from stentor.base.display import Result
-from stentor.base.errors import RecordingError, StentorError
+from stentor.base.errors import RecordingError, Refusal, StentorError
 from stentor.base.files import PathLike
-from stentor.corpus.reader import AudioLike, CorpusInput, gather, with_raw_format
-from stentor.diarization.clustering import cluster
-from stentor.diarization.naming import NOBODY, name_pieces
-from stentor.diarization.segmentation import Piece, segment
-from stentor.encoders.registry import ModelLike, load_model
-from stentor.recognition.extraction import QUESTIONED
+from stentor.base.progress import note
+from stentor.corpus.each import map_recordings
+from stentor.corpus.reader import AudioInput, AudioLike, CorpusInput, gather, with_raw_format
+from stentor.corpus.recording import Recording
+from stentor.diarization.diarizer import DAMAGED, Block, Diarizer, check_whole
+from stentor.diarization.naming import Naming, name_turns
+from stentor.diarization.segmentation import Segmenter
+from stentor.diarization.voices import Voices
+from stentor.encoders.registry import Model, ModelLike, load_model
+from stentor.recognition.extraction import Extractor
 from stentor.recognition.gallery import Gallery, open_gallery
 from stentor.recognition.speakers import list_speakers
 from stentor.store.connection import is_created, store_path
-
-BRIDGED_SECONDS = 2.5  # a shorter pause stays inside one person's turn
-EFFORT_STEP = 0.6  # a turn is parted where the level of the speech around it moves this much
-EFFORT_PIECES = 2
 
 
 @dataclass(frozen=True)
@@ -58,10 +56,15 @@ class Overlap:
     end: float
     voice: str
 
+    def during(self, segments: Sequence[Segment]) -> slice:
+        """Which of a scan's segments it shares some time with."""
+        first = bisect_right(segments, self.start, key=lambda segment: segment.end)
+        return slice(first, bisect_left(segments, self.end, key=lambda segment: segment.start))
+
 
 @dataclass(frozen=True)
 class Scan(Result):
-    """`segments` are in order, and never overlap."""
+    """`segments` are in order, and never overlap. `overlaps` say who else speaks, and when."""
 
     file: str
     seconds: float
@@ -82,6 +85,7 @@ def scan(
     known: CorpusInput | None = None,
     among: Sequence[str] | None = None,
     anonymous: bool = False,
+    speakers: int | None = None,
     model: ModelLike | None = None,
     prior: float = 0.5,
     confidence: float = 0.9,
@@ -93,80 +97,151 @@ def scan(
 ) -> Scan:
     """Find who speaks when, and how loudly, in one recording of up to 48 hours.
 
-    With `anonymous`, or where nobody is in the default store, the voices are only told apart. The
-    other options are those of `Recognizer`. Raises `RecordingError` if the file cannot be used.
+    With `anonymous`, or where nobody is in the default store, the voices are only told apart.
+    `speakers` is their number, if you know it. The other options are those of `Recognizer`.
+    Raises `RecordingError` if the file cannot be used.
     """
-    recording, *others = gather(
+    recording, *others = gather(audio)
+    if others:
+        raise StentorError("scan takes one recording; `scan_many` takes several")
+    (result,) = scan_many(
+        recording,
+        store=store,
+        known=known,
+        among=among,
+        anonymous=anonymous,
+        speakers=speakers,
+        model=model,
+        prior=prior,
+        confidence=confidence,
+        channel=channel,
+        track=track,
+        raw_rate=raw_rate,
+        raw_encoding=raw_encoding,
+        executor=executor,
+    )
+    if isinstance(result, Refusal):
+        raise RecordingError(f"{result.file}: {result.error}")
+    return result
+
+
+def scan_many(
+    audio: AudioInput,
+    *,
+    store: PathLike | None = None,
+    known: CorpusInput | None = None,
+    among: Sequence[str] | None = None,
+    anonymous: bool = False,
+    speakers: int | None = None,
+    model: ModelLike | None = None,
+    prior: float = 0.5,
+    confidence: float = 0.9,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
+    executor: Executor | None = None,
+) -> Iterator[Scan | Refusal]:
+    """Yield each recording's `scan` in order. An unknown person has one label throughout.
+
+    `speakers` is the number in each recording.
+    """
+    recordings = gather(
         audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
     )
-    if others or recording.spans:
-        raise StentorError("scan takes one whole recording at a time")
+    check_whole(recordings)
     rule = Rule(prior, confidence)
     named = store is not None or known is not None or among is not None
     if anonymous and named:
         raise StentorError("an anonymous scan takes no store, known speakers or roster")
     gallery = None
     if named or (not anonymous and is_created(store_path(None)) and list_speakers()):
-        gallery = open_gallery(
-            store,
-            known=with_raw_format(known, raw_rate, raw_encoding),
-            among=among,
-            model=model,
-            executor=executor,
-        )
-    loaded = gallery.scorer.backend.model if gallery else load_model(model)
-    wanted = gallery.extractor().wanted if gallery else QUESTIONED
-    try:
-        windows = list(segment(recording, loaded.encoder, wanted, executor))
-        if not (pieces := [piece for _, found in windows for piece in found]):
-            raise RecordingError("no speech found")
-    except RecordingError as error:
-        raise RecordingError(f"{recording.name}: {error}") from error
-    voices = cluster(loaded, pieces)
-    names = np.full(len(pieces), NOBODY)
-    if gallery:
-        names = name_pieces(gallery.scorer, rule, pieces, voices)
-    segments = _segments(recording.name, pieces, names, voices, gallery, rule)
-    return Scan(recording.name, windows[-1][0], loaded.name, tuple(segments))
+        known = with_raw_format(known, raw_rate, raw_encoding)
+        gallery = open_gallery(store, known=known, among=among, model=model, executor=executor)
+    extractor = gallery.extractor() if gallery else Extractor(load_model(model), wanted=())
+    diarizer = Diarizer(extractor, Segmenter.installed(), speakers)
+    labelled = partial(_scan_of, extractor.model, gallery, rule, Voices(extractor.model))
+
+    def alone(recording: Recording) -> Iterator[Scan | Refusal]:
+        try:
+            yield labelled(recording.name, diarizer.blocks(recording, executor))
+        except RecordingError as error:
+            yield Refusal(recording.name, str(error))
+
+    if len(recordings) == 1:
+        return alone(recordings[0])
+    results = map_recordings(diarizer.whole, recordings, "Scanning", executor)
+    return (
+        blocks if isinstance(blocks, Refusal) else labelled(recording.name, blocks)
+        for recording, blocks in zip(recordings, results, strict=True)
+    )
 
 
-def _segments(
-    file: str,
-    pieces: Sequence[Piece],
-    names: Ints,
-    voices: Ints,
+def _scan_of(
+    model: Model,
     gallery: Gallery | None,
     rule: Rule,
-) -> Iterator[Segment]:
-    numbers: dict[int, int] = {}
-    for first, stop in _turns(pieces, np.where(names == NOBODY, NOBODY - 1 - voices, names)):
-        turn = pooled([piece.voiceprint for piece in pieces[first:stop]])
-        decision: Decision = "inconclusive"
-        speaker = candidate = log10_lr = None
-        if gallery:
-            _, ratios = gallery.scorer.score(turn)
-            best = int(ratios.argmax())
-            candidate, log10_lr = gallery.names[best], round(float(ratios[best]), 4)
-            decision = rule.decide(rule.posteriors(ratios))
-            if decision == "match" and names[first] == best:
-                speaker = candidate
-            elif decision == "match":
-                decision = "inconclusive"
-        voice = speaker or f"voice-{numbers.setdefault(int(voices[first]), len(numbers) + 1)}"
-        times = pieces[first].start, pieces[stop - 1].end
-        effort = turn.effort.label, round(turn.effort.level, 2)
-        yield Segment(file, *times, decision, speaker, voice, *effort, candidate, log10_lr)
+    voices: Voices,
+    file: str,
+    blocks: Iterable[Block],
+) -> Scan | Refusal:
+    """Name each block's turns as it comes. The unnamed get their labels once all is heard."""
+    segments: list[tuple[int, Segment]] = []
+    overlaps: list[tuple[int, Overlap]] = []
+    voiceprints: dict[int, Voiceprint] = {}
+    merged: dict[int, int] = {}
+    for block in blocks:
+        count = len(block.turns)
+        namings = (
+            name_turns(gallery, rule, block)
+            if gallery
+            else [Naming()] * (count + len(block.overlaps))
+        )
+        for turn, found in zip(block.turns, namings[:count], strict=True):
+            effort = (turn.voiceprint or block.voices[turn.voice]).effort
+            segment = Segment(
+                file,
+                turn.start,
+                turn.end,
+                found.decision,
+                found.speaker,
+                found.speaker or "",
+                effort.label,
+                round(effort.level, 2),
+                found.candidate,
+                found.log10_lr,
+            )
+            segments.append((turn.voice, segment))
+        for turn, found in zip(block.overlaps, namings[count:], strict=True):
+            overlaps.append((turn.voice, Overlap(turn.start, turn.end, found.speaker or "")))
+        voiceprints |= block.voices
+        merged = {old: block.merged.get(new, new) for old, new in merged.items()} | dict(
+            block.merged
+        )
+    if not segments:
+        return Refusal(file, "no speech found")
+    if block.damaged:
+        note(f"{file} is damaged: {DAMAGED}")
+    spoken: list[tuple[int, Segment | Overlap]] = [*segments, *overlaps]
+    unnamed = list(dict.fromkeys(merged.get(n, n) for n, each in spoken if not each.voice))
+    labels = dict(zip(unnamed, voices.labels([voiceprints.get(n) for n in unnamed]), strict=True))
+    turns = [replace(s, voice=s.voice or labels[merged.get(n, n)]) for n, s in segments]
+    others = [replace(o, voice=o.voice or labels[merged.get(n, n)]) for n, o in overlaps]
+    return Scan(file, block.end, model.name, *_with_overlaps(turns, others))
 
 
-def _turns(pieces: Sequence[Piece], talker: Ints) -> Iterator[tuple[int, int]]:
-    """Yield runs of pieces with one talker, no long pause, and no sudden change of effort."""
-    pauses = np.array([after.start - before.end for before, after in pairwise(pieces)])
-    breaks = np.flatnonzero((np.diff(talker) != 0) | (pauses > BRIDGED_SECONDS)) + 1
-    levels = np.array([piece.voiceprint.effort.level for piece in pieces])
-    for first, stop in pairwise([0, *breaks.tolist(), len(pieces)]):
-        for here in range(first + EFFORT_PIECES, stop - EFFORT_PIECES + 1):
-            before, after = levels[here - EFFORT_PIECES : here], levels[here : here + EFFORT_PIECES]
-            if max(after.min() - before.max(), before.min() - after.max()) > EFFORT_STEP:
-                yield first, here
-                first = here
-        yield first, stop
+def _with_overlaps(
+    segments: Sequence[Segment], overlaps: Sequence[Overlap]
+) -> tuple[tuple[Segment, ...], tuple[Overlap, ...]]:
+    """Tell each turn who else speaks in it. Nobody overlaps their own turn."""
+    others: list[dict[str, None]] = [{} for _ in segments]
+    kept = []
+    for overlap in overlaps:
+        during = range(len(segments))[overlap.during(segments)]
+        if during and all(segments[i].voice != overlap.voice for i in during):
+            kept.append(overlap)
+            for i in during:
+                others[i][overlap.voice] = None
+    return tuple(
+        replace(s, overlap=tuple(own)) for s, own in zip(segments, others, strict=True)
+    ), tuple(kept)

@@ -11,6 +11,7 @@ from stentor.diarization.annotations import segment_row
 from stentor.diarization.scan import Scan, Segment
 
 EFFORT_COLOURS = {"soft": "#9ecae9", "normal": "#0072b2", "raised": "#e69f00", "shouted": "#b2182b"}
+OVERLAP_COLOUR = "#999999"
 TEMPLATE = "diarization/timeline.html"
 MAX_ROWS = 24
 LABEL_LENGTH = 24
@@ -44,6 +45,7 @@ def _contents(scan: Scan) -> dict[str, object]:
         for voice, own in turns.items()
     ]
     rows = [segment_row(segment) for segment in scan.segments]
+    turns |= {overlap.voice: turns.get(overlap.voice, []) for overlap in scan.overlaps}
     figure, length = _draw(scan, turns), clock(scan.seconds)
     return {"scan": scan, "length": length, "voices": voices, "figure": figure, "rows": rows}
 
@@ -63,6 +65,12 @@ def _draw(scan: Scan, turns: dict[str, list[Segment]]) -> Figure:
         bars = [(segment.start, segment.end - segment.start) for segment in own]
         colours = [EFFORT_COLOURS[segment.effort] for segment in own]
         axes.broken_barh(bars, (row - 0.35, 0.7), color=colours, linewidth=0.3)
+    rows = {voice: min(row, len(lanes) - 1) for row, voice in enumerate(turns)}
+    for voice, row in rows.items():
+        bars = [
+            (each.start, each.end - each.start) for each in scan.overlaps if each.voice == voice
+        ]
+        axes.broken_barh(bars, (row - 0.35, 0.7), color=OVERLAP_COLOUR, linewidth=0.3)
     names = [n if len(n) <= LABEL_LENGTH else f"{n[: LABEL_LENGTH - 1]}…" for n, _ in lanes]
     axes.set_yticks(range(len(lanes)), names)
     axes.set(xlim=(0, scan.seconds), ylim=(len(lanes) - 0.5, -0.5), xlabel="Time")
@@ -73,5 +81,6 @@ def _draw(scan: Scan, turns: dict[str, list[Segment]]) -> Figure:
     axes.grid(True, axis="x")
     axes.set_axisbelow(True)
     keys = [Patch(color=colour, label=effort) for effort, colour in EFFORT_COLOURS.items()]
+    keys += [Patch(color=OVERLAP_COLOUR, label="overlap")] * bool(scan.overlaps)
     figure.legend(handles=keys, loc="outside upper right", ncols=len(keys))
     return figure

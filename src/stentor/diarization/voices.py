@@ -1,6 +1,6 @@
 """Lasting labels for unknown voices: across the files of an archive, or along a live stream."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 import numpy as np
@@ -32,25 +32,33 @@ class Voices:
         """Return the label of this voiceprint's speaker, and remember the voiceprint under it."""
         return self.labels([voiceprint])[0]
 
-    def labels(self, voiceprints: Sequence[Voiceprint]) -> list[str]:
-        """As `label`, for people who are known to differ, such as the voices of one call."""
-        known = self._recognised(voiceprints) if self._heard and voiceprints else {}
+    def labels(self, voiceprints: Sequence[Voiceprint | None]) -> list[str]:
+        """As `label`, for people who are known to differ, such as the voices of one call.
+
+        None stands for somebody who is never heard alone, and always gets a new label.
+        """
+        heard = {index: each for index, each in enumerate(voiceprints) if each}
+        known = self._recognised(heard) if self._heard and heard else {}
         labels = [known.get(i) or f"voice-{next(self._numbers)}" for i in range(len(voiceprints))]
-        for label, voiceprint in zip(labels, voiceprints, strict=True):
-            own = [*self._heard.pop(label, ()), voiceprint]
-            self._heard[label] = sorted(own, key=lambda each: -each.seconds)[:KEPT_VOICEPRINTS]
+        for index, voiceprint in heard.items():
+            own = [*self._heard.pop(labels[index], ()), voiceprint]
+            self._heard[labels[index]] = sorted(own, key=lambda each: -each.seconds)[
+                :KEPT_VOICEPRINTS
+            ]
         while len(self._heard) > self._capacity:
             del self._heard[next(iter(self._heard))]
         return labels
 
-    def _recognised(self, voiceprints: Sequence[Voiceprint]) -> dict[int, str]:
+    def _recognised(self, voiceprints: Mapping[int, Voiceprint]) -> dict[int, str]:
         """The likeliest pairs are settled first, and each label is taken once."""
         # Two files may well share a channel, and to assume so can only keep voices apart.
         scorer = Scorer(self._backend, Profiles.of(self._heard.values()), same_channel=True)
-        chances = np.array([Rule().posteriors(scorer.score(each)[1]) for each in voiceprints])
+        chances = np.array(
+            [Rule().posteriors(scorer.score(each)[1]) for each in voiceprints.values()]
+        )
         names, found = list(self._heard), {}
         while chances.max() > 0.5:
             row, column = divmod(int(chances.argmax()), len(names))
-            found[row] = names[column]
+            found[list(voiceprints)[row]] = names[column]
             chances[row] = chances[:, column] = 0
         return found

@@ -18,6 +18,8 @@ from stentor.store.connection import is_created, touch_privately
 from stentor.store.schema import voiceprint_cells, voiceprint_from
 
 APPLICATION_ID = int.from_bytes(b"StJr")
+SCHEMA = "CREATE TABLE finished (key BLOB PRIMARY KEY, facts TEXT, embeddings BLOB)"
+PAGE_BYTES = 32_768  # rows are large, and are read in fewer calls
 COMMIT_SECONDS = 1.0
 
 Extract = Callable[[Sequence[Recording]], Iterator[Voiceprint | Refusal]]
@@ -31,9 +33,9 @@ def resumable(
     An entry counts only for the same file, unchanged, under the same `recipe` and version.
     """
     path = Path(journal)
-    keys = [_key(recording, recipe) for recording in recordings]
+    keys = [entry_key(recording, recipe) for recording in recordings]
     try:
-        with closing(_open(path)) as connection:
+        with closing(open_journal(path, APPLICATION_ID, SCHEMA)) as connection:
             done = {key for (key,) in connection.execute("SELECT key FROM finished")}
             missing = [r for r, key in zip(recordings, keys, strict=True) if key not in done]
             if skipped := len(recordings) - len(missing):
@@ -60,22 +62,23 @@ def resumable(
         raise StentorError(f"cannot use {path} to resume: {error}") from error
 
 
-def _open(path: Path) -> sqlite3.Connection:
+def open_journal(path: Path, application_id: int, schema: str) -> sqlite3.Connection:
+    """Open a file of finished work, or make it. Any other kind of file is refused."""
     new = not is_created(path)
     touch_privately(path)
     connection = sqlite3.connect(path)
     if new:
         connection.executescript(
-            f"""BEGIN; PRAGMA application_id = {APPLICATION_ID};
-            CREATE TABLE finished (key BLOB PRIMARY KEY, facts TEXT, embeddings BLOB); COMMIT"""
+            f"""PRAGMA page_size = {PAGE_BYTES};
+            BEGIN; PRAGMA application_id = {application_id}; {schema}; COMMIT"""
         )
-    if connection.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+    if connection.execute("PRAGMA application_id").fetchone() != (application_id,):
         connection.close()
         raise StentorError(f"cannot use {path} to resume: it is another kind of file")
     return connection
 
 
-def _key(recording: Recording, recipe: str) -> bytes | None:
+def entry_key(recording: Recording, recipe: str) -> bytes | None:
     """None for samples in memory and for missing files, which are never journalled."""
     try:
         if recording.path is None:

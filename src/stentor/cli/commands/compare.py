@@ -16,7 +16,6 @@ from stentor.cli.scoped import LabelOption, LabelsOption, Named, ScopedCommand, 
 from stentor.cli.terminal import printable
 
 if TYPE_CHECKING:
-    from stentor.corpus.recording import Recording
     from stentor.forensics.statement import Statement
 
 Many = list[str] | None
@@ -61,7 +60,7 @@ def compare(
     from stentor.corpus.inputs import corpus_files
 
     named: list[Named] = context.meta["named"]
-    sides = [[r for n in named if n.questioned == side for r in _chosen(n)] for side in (0, 1)]
+    sides = [[r for n in named if n.questioned == side for r in n.recordings()] for side in (0, 1)]
     if not sides[0]:
         raise StentorError("name the known recordings first, and the others after --questioned")
     lists = [n.options["labels"] for n in named if "labels" in n.options] + [population or ""]
@@ -98,21 +97,6 @@ def compare(
             print(*map(printable, _lines(each)), sep="\n")
     if not comparison.questioned:
         raise Exit(2)
-
-
-def _chosen(named: Named) -> Iterator["Recording"]:
-    from dataclasses import replace
-
-    from stentor.corpus.reader import gather
-
-    options = named.options
-    numbers = {}
-    for name in sorted(options.keys() & {"channel", "track", "raw-rate"}):
-        if not (options[name].isdecimal() and len(options[name]) < 10):
-            raise StentorError(f"the {name} is {options[name]!r}; give a number from 1")
-        numbers[name.replace("-", "_")] = int(options[name])
-    for found in gather(named.path, raw_encoding=options.get("raw-encoding"), **numbers):
-        yield named.part_of(replace(found, effort=options.get("effort")))
 
 
 def _lines(said: "Statement") -> Iterator[str]:

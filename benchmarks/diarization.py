@@ -1,0 +1,124 @@
+"""Diarization error and speed of `scan`, beside sherpa-onnx on the same two models.
+
+    python benchmarks/diarization.py DATA meetings|built|speed|memory
+
+The error is pyannote.metrics', with no collar and with overlap counted. Both programs have one
+thread, and speed is in CPU time. campplus and segmentation must be installed.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import av
+import numpy as np
+from pyannote.core import Annotation, Segment, Timeline
+from pyannote.database.util import load_rttm
+from pyannote.metrics.diarization import DiarizationErrorRate
+
+import sherpa_diarize
+import stentor
+from conversations import conversation
+from scale import command
+from stentor.audio.decode import decode
+from stentor.audio.spectrum import RATE
+from stentor.audio.stream import as_frame
+
+PARTS = ("missed detection", "false alarm", "confusion")
+
+
+def annotation(turns):
+    found = Annotation()
+    for number, (start, end, speaker) in enumerate(turns):
+        found[Segment(start, end), number] = speaker
+    return found.support()
+
+
+def scanner(**options):
+    model = stentor.load_model("campplus")
+
+    def diarize(samples):
+        with stentor.local_pool(1) as pool:
+            audio = stentor.Samples(samples, RATE)
+            found = stentor.scan(audio, anonymous=True, model=model, executor=pool, **options)
+        return [(each.start, each.end, each.voice) for each in (*found.segments, *found.overlaps)]
+
+    return diarize
+
+
+def measure(name, diarize, recordings):
+    """Print a row for (samples, reference) pairs. Returns the error and the CPU seconds."""
+    metric, seconds, extra = DiarizationErrorRate(collar=0, skip_overlap=False), 0, 0
+    for samples, reference in recordings:
+        start = time.process_time()
+        turns = diarize(samples)
+        seconds += time.process_time() - start
+        found = annotation(turns)
+        metric(reference, found, uem=Timeline([Segment(0, len(samples) / RATE)]))
+        extra += (len(found.labels()) - len(reference.labels())) / len(recordings)
+    parts = ", ".join(f"{part} {metric[part] / metric['total']:.1%}" for part in PARTS)
+    speed = sum(len(samples) for samples, _ in recordings) / RATE / seconds
+    print(
+        f"{name:18}{abs(metric):6.1%} ({parts}); {extra:+.1f} voices; {speed:.1f}× real time",
+        flush=True,
+    )
+    return abs(metric), seconds
+
+
+def compare(recordings, thresholds):
+    error, seconds = measure("stentor", scanner(), recordings)
+    with tempfile.TemporaryDirectory() as scratch:
+        sherpa_diarize.write_graphs(Path(scratch))
+        peer = [
+            measure(f"sherpa-onnx {each}", sherpa_diarize.diarizer(Path(scratch), each), recordings)
+            for each in thresholds
+        ]
+    if peer:
+        errors, times = zip(*peer, strict=True)
+        print(f"{error / min(errors):.2f} of its error, at {min(times) / seconds:.1f}× its speed")
+
+
+def meetings(data):
+    folder = data / "speech" / "meetings"
+    references = load_rttm(folder / "reference.rttm")
+    return [
+        (decode(stentor.Recording(p)).samples, references[p.stem])
+        for p in sorted(folder.glob("*.flac"))
+    ]
+
+
+def built(data, seeds, seconds, people=None):
+    pairs = (conversation(data, seed, seconds, people) for seed in seeds)
+    return [(samples, annotation(turns)) for samples, turns in pairs]
+
+
+def memory(data, minutes):
+    """The peak of the whole command, on a conversation and on the same four times over."""
+    samples, _ = conversation(data, 0, 60 * minutes, people=4)
+    with tempfile.TemporaryDirectory() as scratch:
+        for repeats in (1, 4):
+            with av.open(str(path := Path(scratch, "talk.flac")), "w") as output:
+                stream = output.add_stream("flac", rate=RATE, layout="mono", format="s16")
+                for part in np.array_split(samples, minutes) * repeats:
+                    output.mux(stream.encode(as_frame(part[:, None], RATE)))
+                output.mux(stream.encode(None))
+            _, peak = command("scan", path, "--no-store", "--workers", 1, "--format", "jsonl")
+            print(f"{minutes * repeats} minutes: {peak:.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder that holds speech and sounds")
+    parser.add_argument("what", choices=["meetings", "built", "speed", "memory"])
+    parser.add_argument("--thresholds", type=float, nargs="*", default=[0.6, 0.7, 0.8, 0.9])
+    parser.add_argument("--minutes", type=int, default=60, help="of conversation")
+    given = parser.parse_args()
+    if given.what == "meetings":
+        compare(meetings(given.data), given.thresholds)
+    elif given.what == "built":  # the constants were chosen on seeds from 100
+        compare(built(given.data, range(given.minutes), 60), given.thresholds)
+    elif given.what == "speed":
+        compare(built(given.data, [0], 60 * given.minutes, people=4), given.thresholds[-1:])
+    else:
+        memory(given.data, given.minutes)

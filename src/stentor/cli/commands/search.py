@@ -1,0 +1,103 @@
+"""``search``."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Exit, Option
+
+import stentor
+from stentor.base.errors import Refusal, StentorError
+from stentor.base.wording import clock, count, evidence
+from stentor.cli import options as o
+from stentor.cli.groups import app
+from stentor.cli.output import Record, print_results
+from stentor.cli.scoped import LabelOption, LabelsOption, Named, ScopedCommand, TimeOption
+
+if TYPE_CHECKING:
+    from stentor.diarization.search import Hit
+
+Many = list[str] | None
+SELECTING = {"time", "labels", "label", "effort"}
+
+
+class _Command(ScopedCommand):
+    divider = "--in"
+
+
+@app.command(cls=_Command)
+def search(
+    context: Context,
+    query: Annotated[list[str], Argument(metavar="QUERY...", help="Recordings of one person.")],
+    archive: Annotated[
+        list[str], Option("--in", metavar="AUDIO...", help="The files or folders to search.")
+    ],
+    top: Annotated[
+        int | None, Option(min=0, metavar="N", help="Hits to list; 0 lists every turn.")
+    ] = None,
+    channel: Annotated[Many, Option(metavar="N", help="* The channel, counting from 1.")] = None,
+    track: Annotated[Many, Option(metavar="N", help="* The sound track, counting from 1.")] = None,
+    raw_rate: Annotated[Many, Option(metavar="HZ", help="* The rate of headerless audio.")] = None,
+    raw_encoding: Annotated[
+        Many, Option(metavar="E", help="* Its encoding, such as mulaw.")
+    ] = None,
+    time: TimeOption = None,
+    labels: LabelsOption = None,
+    label: LabelOption = None,
+    effort: Annotated[
+        Many, Option(metavar="E", help="* The effort, if not to be detected.")
+    ] = None,
+    one_talker: o.OneTalkerOption = False,
+    model: o.ModelOption = None,
+    form: o.FormatOption = o.Format.table,
+    resume: o.ResumeOption = None,
+    workers: o.WorkersOption = None,
+    scheduler: o.SchedulerOption = None,
+    device: o.DeviceOption = o.Device.cpu,
+) -> None:
+    """Rank the turns of many recordings by how well they fit one person's voice.
+
+    An option marked * applies to the recording just before it, or to all if it comes first.
+    Times, labels and effort are for the query.
+    """
+    named: list[Named] = context.meta["named"]
+    asked = [each for each in named if not each.questioned]
+    if not asked:
+        raise StentorError("name the query's recordings first, and the archive after --in")
+    searched = []
+    for each in named[len(asked) :]:
+        for name in SELECTING & each.options.keys():
+            if each.options.pop(name) != asked[0].options.get(name):
+                raise StentorError(f"--{name} is for the query, so put it before --in")
+        searched += each.recordings()
+    with o.executor_from(workers, scheduler) as executor:
+        found = stentor.search(
+            [recording for each in asked for recording in each.recordings()],
+            searched,
+            top=top if top is not None else 20 if form is o.Format.table else 100,
+            model=stentor.load_model(model, device=device),
+            one_talker=one_talker,
+            resume=resume,
+            executor=executor,
+        )
+    caption = (
+        f"Searched {count(found.turns, 'turn')} in {count(found.recordings, 'recording')} "
+        f"({clock(found.seconds)[:-2]}).\n"
+        '"False hits" is how many turns would rank as high by chance, '
+        "if the person were in none of them."
+    )
+    results: list[Hit | Refusal] = [*found.hits, *found.refused]
+    print_results(results, form, table_row=_row, caption=caption)
+    if not found.hits:
+        raise Exit(2)
+
+
+def _row(hit: "Hit") -> Record:
+    false = hit.expected_false_hits
+    return {
+        "Rank": hit.rank,
+        "File": hit.file,
+        "Start": clock(hit.start),
+        "End": clock(hit.end),
+        "Effort": hit.effort,
+        "Evidence": evidence("the query", hit.log10_lr),
+        "False hits": f"{false:g}" if false >= 0.01 else "under 0.01",
+    }

@@ -1,0 +1,164 @@
+"""Searching an archive for one voice.
+
+A survey gives every turn a first ratio. The best are then judged as `identify` would judge them,
+and ranked by that.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stentor.backend.decision import Rule
+from stentor.backend.profiles import Profiles
+from stentor.backend.scoring import Backend, Scorer
+from stentor.base.display import Result
+from stentor.base.errors import Refusal, StentorError
+from stentor.base.files import PathLike
+from stentor.base.progress import note
+from stentor.base.wording import count
+from stentor.corpus.reader import AudioInput, gather
+from stentor.corpus.recording import Recording
+from stentor.diarization.archive import COPIES, Archive, open_archive
+from stentor.diarization.diarizer import Diarizer, check_whole
+from stentor.diarization.segmentation import Segmenter
+from stentor.diarization.survey import Survey
+from stentor.encoders.registry import ModelLike, load_model
+from stentor.recognition.extraction import Extractor, with_effort
+from stentor.recognition.gallery import Gallery
+from stentor.recognition.talkers import doubt_one_person
+
+SPARE_TURNS = 100  # the shortlist is twice the hits that are wanted, and this many more
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A turn, with its ratio for the query's speaker.
+
+    `expected_false_hits` is how many turns would reach that ratio in an archive like this one
+    in which the speaker is never heard, and at most the `rank`.
+    """
+
+    rank: int
+    file: str
+    start: float
+    end: float
+    log10_lr: float
+    expected_false_hits: float
+    effort: str
+    speech_seconds: float
+
+
+@dataclass(frozen=True)
+class Search(Result):
+    """The best `hits` among so many `turns`, in `recordings` that last `seconds` in all."""
+
+    hits: tuple[Hit, ...]
+    turns: int
+    recordings: int
+    seconds: float
+    model: str
+    refused: tuple[Refusal, ...]
+
+
+def search(
+    query: AudioInput,
+    archive: AudioInput,
+    *,
+    top: int = 100,
+    model: ModelLike | None = None,
+    channel: int | None = None,
+    track: int | None = None,
+    raw_rate: int | None = None,
+    raw_encoding: str | None = None,
+    one_talker: bool = False,
+    resume: PathLike | None = None,
+    executor: Executor | None = None,
+) -> Search:
+    """Rank the turns of `archive` by their ratio for the one person who speaks in `query`.
+
+    The best `top` are listed, or all for 0. `resume` names a file that keeps the archive's
+    voiceprints, for this query and any other.
+    """
+    if top < 0:
+        raise StentorError(f"the number of hits cannot be {top}")
+    asked, recordings = (
+        gather(audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding)
+        for audio in (query, archive)
+    )
+    check_whole(recordings)
+    gallery = _gallery_of(asked, model, one_talker, executor)
+    loaded = gallery.scorer.backend.model
+    diarizer = Diarizer(Extractor(loaded, COPIES), Segmenter.installed())
+    with open_archive(resume, recordings, diarizer) as opened:
+        refused = opened.embed(executor)
+        survey = Survey.of(gallery.scorer, opened.entries())
+        found = list(
+            _judged(gallery, opened, recordings, survey.best(top and 2 * top + SPARE_TURNS))
+        )
+    if silent := int(np.sum(survey.counts == 0)):
+        note(f"no speech was found in {count(silent, 'recording')}")
+    ranked = [hit for _, hit in sorted(found, key=lambda pair: (-pair[1].log10_lr, -pair[0]))]
+    ranked = ranked[: top or None]
+    expected = survey.false_hits(np.array([hit.log10_lr for hit in ranked]))
+    hits = tuple(
+        replace(hit, rank=rank, expected_false_hits=float(f"{min(false, rank):.2g}"))
+        for rank, (hit, false) in enumerate(zip(ranked, expected, strict=True), 1)
+    )
+    return Search(
+        hits,
+        len(survey.log_ratios),
+        len(survey.places),
+        round(survey.seconds, 2),
+        loaded.name,
+        tuple(refused),
+    )
+
+
+def _gallery_of(
+    query: Sequence[Recording], model: ModelLike | None, one_talker: bool, executor: Executor | None
+) -> Gallery:
+    """A search without a part of its query would be another search, so any refusal stops it."""
+    extractor = Extractor(load_model(model), one_talker=one_talker)
+    found = extractor.each(with_effort(query), "Learning the query", executor)
+    named = []
+    for recording, voiceprint in zip(query, found, strict=True):
+        if isinstance(voiceprint, Refusal):
+            raise StentorError(f"the query {voiceprint.file}: {voiceprint.error}")
+        named.append((recording.name, voiceprint))
+    if doubt := doubt_one_person(extractor.model, named):
+        note(f"{doubt}, and a query is one person")
+    profiles = Profiles.of([[voiceprint for _, voiceprint in named]])
+    return Gallery(["query"], Scorer(Backend(extractor.model), profiles))
+
+
+def _judged(
+    gallery: Gallery,
+    archive: Archive,
+    recordings: Sequence[Recording],
+    shortlist: Iterable[tuple[int, list[int]]],
+) -> Iterator[tuple[float, Hit]]:
+    """Yield hits that are not yet ranked, each with its raw score."""
+    for place, turns in shortlist:
+        entry, copies, file = archive.entry(place), archive.copies(place), recordings[place].name
+        assert entry
+        for turn in turns:
+            found = gallery.judge(file, entry.voiceprint(turn, copies), Rule(), 1)
+            best, (start, end) = (
+                found.candidates[0],
+                (entry.facts[turn]["centiseconds"] / 100).tolist(),
+            )
+            yield (
+                best.score,
+                Hit(
+                    0,
+                    file,
+                    start,
+                    end,
+                    best.log10_lr,
+                    0,
+                    found.effort,
+                    round(found.speech_seconds, 2),
+                ),
+            )
