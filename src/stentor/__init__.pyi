@@ -80,6 +80,12 @@ from .recognition.recordings import recording_audio as recording_audio
 from .recognition.recordings import remove_recording as remove_recording
 from .recognition.site_calibration import calibrate as calibrate
 from .recognition.site_calibration import uncalibrate as uncalibrate
+from .recognition.soundcheck import Script as Script
+from .recognition.soundcheck import SoundCheck as SoundCheck
+from .recognition.soundcheck import add_soundcheck as add_soundcheck
+from .recognition.soundcheck import list_soundchecks as list_soundchecks
+from .recognition.soundcheck import remove_soundcheck as remove_soundcheck
+from .recognition.soundcheck import write_soundcheck_script as write_soundcheck_script
 from .recognition.speakers import Speaker as Speaker
 from .recognition.speakers import list_speakers as list_speakers
 from .recognition.speakers import merge_speakers as merge_speakers

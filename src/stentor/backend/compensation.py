@@ -41,6 +41,11 @@ class Shift:
         trust = 1 - self.speakers**-2
         return trust * along + (1 - trust) * heard
 
+    def moved(self, old: Floats, new: Floats, vector: Floats) -> "Shift":
+        """Along another `vector`, with the level at `new` that this one has at `old`."""
+        along = float(old @ self.vector / (self.vector @ self.vector)) - self.origin
+        return Shift(vector, float(new @ vector / (vector @ vector)) - along, self.speakers)
+
 
 @dataclass(frozen=True, eq=False)
 class Compensation:
@@ -51,6 +56,12 @@ class Compensation:
     directions: Floats
     removed: Floats
     uncentred: float  # the share of the centre that stays
+
+    @property
+    def nuisance(self) -> Floats:
+        """Rows from which `soft_nap` would learn the same."""
+        variances = ((1 - self.removed) ** -2 - 1) / len(self.centre)
+        return self.directions * np.sqrt(variances.clip(0))[:, None]
 
     def apply(self, vectors: Floats, levels: Floats) -> Floats:
         """Return compensated unit vectors, given rows of voiceprints and their efforts."""
@@ -90,7 +101,7 @@ def learn_compensation(
 ) -> Compensation:
     """Learn from several speakers' voiceprints, and their `profiles`, in one condition."""
     rows = profiles.embeddings[condition.key]
-    count, size = len(profiles), rows.shape[1]
+    count = len(profiles)
     shift = _learn_shift(profiles, rows, np.ones(count, bool))
     calm = rows[profiles.calmest]
     if shift:
@@ -114,10 +125,15 @@ def learn_compensation(
         female = np.array([is_female(own) for own in speakers])
         shifts = (_learn_shift(profiles, rows, sex) for sex in (female, ~female))
         nuisance += [np.sqrt(SEX_SHIFT_SHARE) * each.vector[None] for each in shifts if each]
-    variances, directions = _leading_directions(np.vstack(nuisance, dtype=np.float32))
-    removed = 1 - (1 + size * variances) ** -0.5
+    directions, removed = soft_nap(np.vstack(nuisance, dtype=np.float32))
     uncentred = CENTRE_SPEAKERS / (count + CENTRE_SPEAKERS)
     return Compensation(centre.astype(np.float32), shift, directions, removed, uncentred)
+
+
+def soft_nap(nuisance: Floats) -> tuple[Floats, Floats]:
+    """The directions, and the shares to remove, that whiten an even spread plus these rows'."""
+    variances, directions = _leading_directions(nuisance)
+    return directions, 1 - (1 + nuisance.shape[1] * variances) ** -0.5
 
 
 def _augmentation_residuals(speakers: Sequence[Sequence[Known]]) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,11 @@ from stentor.backend.compensation import MIN_SPEAKERS, Compensation, Compensator
 from stentor.backend.correction import CHANNEL_CLASSES, Correction, channel_class, trial_kind
 from stentor.backend.profiles import Profiles
 from stentor.backend.voiceprint import FAST, SLOW, Condition, Known, Voiceprint
-from stentor.base.arrays import Floats, Ints, unit
+from stentor.base.arrays import Flags, Floats, Ints, unit
 from stentor.encoders.protocol import Encoder
 from stentor.encoders.registry import Model
 
-Basis = Literal["prior", "enrolments", "site"]
+Basis = Literal["prior", "enrolments", "site", "soundcheck"]
 
 MAX_SPEAKERS = 400  # of the enrolled, and as many of the site: more teach nothing new
 MAX_RECORDINGS = 12  # of one speaker's calm recordings, and as many loud ones
@@ -77,12 +77,22 @@ class Backend:
         return found
 
     def log10_ratios(self, matches: Matches) -> Floats:
-        found = self.log_ratios(matches)
-        if matches.whisper.any():
-            found = np.where(
-                matches.whisper, np.log(WHISPER_FLOOR + (1 - WHISPER_FLOOR) * np.exp(found)), found
-            )
-        return self.bounds.apply(found)
+        return self.bounded(self.log_ratios(matches), matches.whisper)
+
+    def bounded(self, log_ratios: Floats, whisper: Flags) -> Floats:
+        """Final log10 ratios, from natural-log ones."""
+        if whisper.any():
+            floored = np.log(WHISPER_FLOOR + (1 - WHISPER_FLOOR) * np.exp(log_ratios))
+            log_ratios = np.where(whisper, floored, log_ratios)
+        return self.bounds.apply(log_ratios)
+
+
+class Weighed(NamedTuple):
+    """One recording's trials. `via` names the link over which they were scored."""
+
+    matches: Matches
+    log10_lrs: Floats
+    via: str | None = None
 
 
 class Scorer:
@@ -107,10 +117,14 @@ class Scorer:
                         getattr(matches, name)[here] = column
         return matches
 
+    def weigh(self, probe: Voiceprint, among: Ints | None = None) -> Weighed:
+        matches = self.match(probe, among)
+        return Weighed(matches, self.backend.log10_ratios(matches))
+
     def score(self, probe: Voiceprint, among: Ints | None = None) -> tuple[Floats, Floats]:
         """Return the raw scores and log10 likelihood ratios of all speakers, or those `among`."""
-        matches = self.match(probe, among)
-        return matches.score, self.backend.log10_ratios(matches)
+        matches, ratios, _ = self.weigh(probe, among)
+        return matches.score, ratios
 
     def _matcher(self, kind: int | None) -> "Matcher":
         if kind not in self._matchers:

@@ -19,6 +19,7 @@ BASES = {
     "calibrate` fit it to your recordings.",
     "enrolments": "The evidence rests on general experience and on the known speakers.",
     "site": "The evidence is calibrated on your own recordings.",
+    "soundcheck": 'The evidence is calibrated on the sound check of the link under "Via".',
 }
 
 
@@ -63,7 +64,7 @@ def print_identifications(
             "Evidence": "; ".join(dict.fromkeys(weighed)),
             "Effort": result.effort,
             "Speech": f"{result.speech_seconds:.1f} s",
-        } | ({"Notes": result.notes} if result.notes else {})
+        } | {name: cell for name, cell in (("Via", result.via), ("Notes", result.notes)) if cell}
 
     print_results(map(_with_flags, results), form, table_row=row, csv_rows=_candidate_rows)
     if bases:

@@ -5,7 +5,18 @@ from typing import Any
 from typer import Typer
 from typer.core import TyperGroup
 
-FIRST = ("enroll", "identify", "verify", "speakers", "calibrate", "compare", "scan", "models")
+FIRST = (
+    "enroll",
+    "identify",
+    "verify",
+    "speakers",
+    "recordings",
+    "soundcheck",
+    "calibrate",
+    "compare",
+    "scan",
+    "models",
+)
 
 
 class _Group(TyperGroup):
@@ -30,12 +41,14 @@ def _group(summary: str) -> Typer:
 app = _group("Speaker recognition that holds when people shout or speak over noise.")
 speakers = _group("List, show, rename, merge and remove enrolled speakers.")
 recordings = _group("List, move and erase single enrolled recordings.")
+soundcheck = _group("Teach the store a radio, telephone or mask, by playing a file over it.")
 models = _group("List and install models.")
 train = _group("Fit a model to your own recordings.")
 reproduce = _group("Run a paper's experiments on your own corpus.")
 
 app.add_typer(speakers, name="speakers")
 app.add_typer(recordings, name="recordings")
+app.add_typer(soundcheck, name="soundcheck")
 app.add_typer(models, name="models")
 app.add_typer(train, name="train")
 app.add_typer(reproduce, name="reproduce")

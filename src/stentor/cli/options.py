@@ -99,6 +99,10 @@ AmongOption = Annotated[
     list[str] | None,
     Option(metavar="NAMES", help="Only these candidates: ana,ben or a .txt or .csv roster."),
 ]
+ViaOption = Annotated[
+    str | None,
+    Option(metavar="LINK", help="The sound check to use, or none. Default: told by the sound."),
+]
 PriorOption = Annotated[
     float, Option(metavar="P", help="The chance, beforehand, that a voice is a candidate's.")
 ]

@@ -3,12 +3,16 @@
 from dataclasses import astuple, replace
 
 from stentor.backend.correction import Correction
+from stentor.backend.link import Link
 from stentor.backend.scoring import MAX_SPEAKERS, Backend, Site
 from stentor.backend.site import SiteFit, fit_site
 from stentor.base.errors import StentorError
+from stentor.corpus.names import clean_name, name_key
 from stentor.encoders.registry import Model, ModelLike, load_model
 from stentor.store.schema import FRONT_END
 from stentor.store.store import Store
+
+NO_LINK = "none"
 
 
 def model_of(store: Store, wanted: ModelLike | None = None, device: str = "cpu") -> Model:
@@ -58,6 +62,19 @@ def backend_of(store: Store, model: Model) -> Backend:
         }
         site = Site(store.sample(MAX_SPEAKERS, enrolled=False), corrections)
     return Backend(model, store.sample(MAX_SPEAKERS, enrolled=True), site)
+
+
+def links_of(store: Store, model: Model, via: str | None = None) -> list[Link]:
+    """The usable sound checks: all, or only the one that `via` names."""
+    if via is None:
+        links = (Link(name, model, store.links.pairs(name)) for name in store.links.days())
+        return [link for link in links if link.usable]
+    if name_key(name := clean_name(via)) == NO_LINK:
+        return []
+    link = Link(store.links.named(name), model, store.links.pairs(name))
+    if not link.usable:
+        raise StentorError(f"too many clips of {link.name} were erased; repeat the sound check")
+    return [link]
 
 
 def site_is_outdated(store: Store) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stentor.backend.decision import Decision, Rule
+from stentor.backend.link import LinkScorer
 from stentor.backend.profiles import by_speaker, profiles_of
 from stentor.backend.scoring import Backend, Basis, Scorer
 from stentor.backend.voiceprint import Known, Voiceprint
@@ -18,7 +19,7 @@ from stentor.corpus.each import map_usable
 from stentor.corpus.names import clean_name
 from stentor.corpus.reader import CorpusInput, read_corpus
 from stentor.encoders.registry import ModelLike, load_model
-from stentor.recognition.binding import backend_of
+from stentor.recognition.binding import backend_of, links_of
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.recognition.migration import current_store
 from stentor.recognition.reasons import Reason, explain
@@ -62,7 +63,8 @@ class Candidate:
 class Identification(Result):
     """Only a ``match`` sets `speaker`. `calibration` says what the ratios rest on.
 
-    An ``inconclusive`` answer has its `reason`, and a `remedy` in plain words.
+    An ``inconclusive`` answer has its `reason`, and a `remedy` in plain words. `via` names the
+    sound check of the link that the recording came over.
     """
 
     file: str
@@ -75,6 +77,7 @@ class Identification(Result):
     notes: tuple[str, ...]
     reason: Reason | None = None
     remedy: str | None = None
+    via: str | None = None
 
     def _row(self) -> dict[str, object]:
         """In a table, the best candidate stands for them all."""
@@ -102,9 +105,9 @@ class Gallery:
 
     def judge(self, file: str, probe: Voiceprint, rule: Rule, top: int) -> Identification:
         """Score, calibrate and decide. `top` candidates are listed, or all for 0."""
-        backend, matches = self.scorer.backend, self.scorer.match(probe)
-        scores, ratios = matches.score, backend.log10_ratios(matches)
-        posteriors = rule.posteriors(ratios)
+        backend, weighed = self.scorer.backend, self.scorer.weigh(probe)
+        matches, ratios, via = weighed
+        scores, posteriors = matches.score, rule.posteriors(ratios)
         decision, order = rule.decide(posteriors, matches.whisper), _best(ratios, top)
         candidates = tuple(
             Candidate(self.names[i], *(round(float(x[i]), 4) for x in (scores, ratios, posteriors)))
@@ -113,7 +116,7 @@ class Gallery:
         reason = remedy = None
         if decision == "inconclusive":
             best = int(order[0])
-            reason, remedy = explain(backend, matches, ratios, best, rule, probe, self.names[best])
+            reason, remedy = explain(backend, weighed, best, rule, probe, self.names[best])
         in_reach = rule.can_match(len(ratios), backend.bounds.highest, backend.bounds.lowest)
         return Identification(
             file,
@@ -122,10 +125,11 @@ class Gallery:
             probe.effort.label,
             probe.seconds,
             candidates,
-            backend.basis(int(matches.kind[order[0]])),
+            "soundcheck" if via else backend.basis(int(matches.kind[order[0]])),
             probe.notes + (() if in_reach else (OUT_OF_REACH,)),
             reason,
             remedy,
+            via,
         )
 
 
@@ -134,12 +138,15 @@ def open_gallery(
     *,
     known: CorpusInput | None = None,
     among: Sequence[str] | None = None,
+    via: str | None = None,
     model: ModelLike | None = None,
     executor: Executor | None = None,
 ) -> Gallery:
     """Read a store once, or embed the speakers of `known`. `among` keeps only those named.
 
     Everyone still teaches the compensation, so a speaker's ratio does not depend on `among`.
+    `via` names the link that all recordings came over, or is ``none``. Without it, the scorer
+    tells for each.
     """
     if store is not None and known is not None:
         raise StentorError("give a store or known speakers, but not both")
@@ -148,10 +155,15 @@ def open_gallery(
     if names == []:
         raise StentorError("the roster names nobody")
     if known is not None:
+        if via is not None:
+            raise StentorError(
+                "a sound check belongs to a store, so `via=` cannot go with `known=`"
+            )
         return _from_corpus(known, names, model, executor)
     with current_store(store_path(store), model, executor) as (opened, loaded):
         names, profiles = opened.profiles(names)
-        return Gallery(names, Scorer(backend_of(opened, loaded), profiles))
+        backend, links = backend_of(opened, loaded), links_of(opened, loaded, via)
+        return Gallery(names, LinkScorer(backend, profiles, names, links, forced=via is not None))
 
 
 def _from_corpus(

@@ -22,7 +22,8 @@ class Recognizer:
     It takes the speakers of `store`, or those of the folder or list `known`, and of them only
     the names `among`. Each call follows the store's changes up to its start. `prior` is the
     chance that a voice is one of these speakers at all, and `confidence` the posterior that a
-    decision needs.
+    decision needs. `via` names the sound check of the link that all recordings came over, or is
+    ``none``; without it, each recording's link is detected.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Recognizer:
         *,
         known: CorpusInput | None = None,
         among: Sequence[str] | None = None,
+        via: str | None = None,
         model: ModelLike | None = None,
         prior: float = 0.5,
         confidence: float = 0.9,
@@ -39,9 +41,10 @@ class Recognizer:
         self._rule, self._executor = Rule(prior, confidence), executor
         self._path = None if known is not None else store_path(store).absolute()
         self._among, self._model, self._lock = among, model, threading.Lock()
+        self._via = via
         self._revision = self._path and revision_of(self._path)
         self._gallery = open_gallery(
-            store, known=known, among=among, model=model, executor=executor
+            store, known=known, among=among, via=via, model=model, executor=executor
         )
 
     def gallery(self) -> Gallery:
@@ -51,7 +54,11 @@ class Recognizer:
                 loaded = self._gallery.scorer.backend.model
                 model = self._model or (loaded if revision.digest == loaded.digest else None)
                 self._gallery = open_gallery(
-                    self._path, among=self._among, model=model, executor=self._executor
+                    self._path,
+                    among=self._among,
+                    via=self._via,
+                    model=model,
+                    executor=self._executor,
                 )
                 self._revision = revision
             return self._gallery
@@ -99,6 +106,7 @@ def identify(
     store: PathLike | None = None,
     known: CorpusInput | None = None,
     among: Sequence[str] | None = None,
+    via: str | None = None,
     model: ModelLike | None = None,
     prior: float = 0.5,
     confidence: float = 0.9,
@@ -120,6 +128,7 @@ def identify(
         store,
         known=with_raw_format(known, raw_rate, raw_encoding),
         among=among,
+        via=via,
         model=model,
         prior=prior,
         confidence=confidence,
@@ -137,6 +146,7 @@ def verify(
     audio: AudioInput,
     *,
     store: PathLike | None = None,
+    via: str | None = None,
     model: ModelLike | None = None,
     prior: float = 0.5,
     confidence: float = 0.9,
@@ -154,6 +164,7 @@ def verify(
         audio,
         store=store,
         among=[name],
+        via=via,
         model=model,
         prior=prior,
         confidence=confidence,

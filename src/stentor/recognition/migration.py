@@ -12,6 +12,7 @@ from stentor.audio.decode import decode
 from stentor.audio.encode import unpack
 from stentor.audio.speech import prepare
 from stentor.backend.voiceprint import Voiceprint
+from stentor.base.arrays import Floats
 from stentor.base.batch import map_ordered
 from stentor.base.display import Result
 from stentor.base.errors import RecordingError, StentorError
@@ -21,7 +22,9 @@ from stentor.corpus.recording import Recording, Samples
 from stentor.encoders.registry import Model, ModelLike, load_model
 from stentor.recognition.binding import bind, model_of, refit_site, site_is_outdated
 from stentor.recognition.extraction import Extractor
+from stentor.recognition.script import Sources, voiceprints
 from stentor.store.connection import is_created, is_writable, store_path
+from stentor.store.links import Clip
 from stentor.store.store import Sound, Store, open_store
 
 
@@ -55,7 +58,9 @@ def migrate(
             )
         return opened.sounds()
 
-    return Migration(loaded.name, _extract_again(path, loaded, every_sound, executor))
+    return Migration(
+        loaded.name, _extract_again(path, loaded, every_sound, executor, outdated=False)
+    )
 
 
 def model_for(
@@ -99,7 +104,9 @@ def current_store(
 
 
 def _is_outdated(store: Store) -> bool:
-    return bool(store.sounds(outdated=True)) or site_is_outdated(store)
+    return bool(
+        store.sounds(outdated=True) or store.links.clips(outdated=True)
+    ) or site_is_outdated(store)
 
 
 def _update(path: Path, model: Model, executor: Executor | None) -> None:
@@ -107,23 +114,56 @@ def _update(path: Path, model: Model, executor: Executor | None) -> None:
         model_of(store, model)  # which fails if somebody has migrated it meanwhile
         return store.sounds(outdated=True)
 
-    _extract_again(path, model, outdated, executor)
+    _extract_again(path, model, outdated, executor, outdated=True)
 
 
 def _extract_again(
-    path: Path, model: Model, wanted: Callable[[Store], list[Sound]], executor: Executor | None
+    path: Path,
+    model: Model,
+    wanted: Callable[[Store], list[Sound]],
+    executor: Executor | None,
+    *,
+    outdated: bool,
 ) -> int:
-    """Embed the `wanted` sounds outside any transaction, and then swap them all in one."""
+    """Embed the `wanted` sounds outside any transaction, and then swap them all in one.
+
+    The clips of sound checks go with them: all, or only the `outdated`.
+    """
     done: dict[Sound, Voiceprint] = {}
+    ends: dict[int, tuple[Voiceprint, Voiceprint]] = {}
     while True:  # again, if somebody enrolled in the meantime
         with open_store(path, "write") as store:
-            sounds = wanted(store)
-            if not (missing := [sound for sound in sounds if sound not in done]):
+            sounds, clips = wanted(store), store.links.clips(outdated=outdated)
+            missing = [sound for sound in sounds if sound not in done]
+            unheard = {id: clip for id, clip in clips.items() if id not in ends}
+            if not (missing or unheard):
+                for id in clips:
+                    store.links.put_voiceprints(id, *ends[id])
                 _swap(store, model, {sound.recording: done[sound] for sound in sounds})
                 return len(sounds)
         work = partial(_embed_again, Extractor(model, one_talker=True))
         results = map_ordered(work, _with_audio(path, missing), executor)
         done.update(track(results, "Converting the store", len(missing)))
+        if unheard:
+            both = map_ordered(partial(_both_again, model), _with_ends(path, unheard), executor)
+            ends.update(track(both, "Converting the sound checks", len(unheard)))
+
+
+def _with_ends(path: Path, clips: Mapping[int, Clip]) -> Iterator[tuple[int, Clip, Floats, bytes]]:
+    sources = Sources(path)
+    for id, clip in clips.items():
+        clean = sources.samples(clip)
+        with open_store(path) as store:
+            flac = store.links.flac(id)
+        if flac is not None:
+            yield id, clip, clean, flac
+
+
+def _both_again(
+    model: Model, task: tuple[int, Clip, Floats, bytes]
+) -> tuple[int, tuple[Voiceprint, Voiceprint]]:
+    id, clip, clean, flac = task
+    return id, voiceprints(model, clip, clean, unpack(flac)[0], min_seconds=0)
 
 
 def _with_audio(path: Path, sounds: list[Sound]) -> Iterator[tuple[Sound, bytes]]:
@@ -145,8 +185,8 @@ def _embed_again(extractor: Extractor, task: tuple[Sound, bytes]) -> tuple[Sound
     return sound, replace(voiceprint, notes=(*voiceprint.notes, *kept))
 
 
-def _swap(store: Store, model: Model, voiceprints: Mapping[int, Voiceprint]) -> None:
-    speakers = {store.replace_voiceprint(*pair) for pair in voiceprints.items()}
+def _swap(store: Store, model: Model, fresh: Mapping[int, Voiceprint]) -> None:
+    speakers = {store.replace_voiceprint(*pair) for pair in fresh.items()}
     for speaker in sorted(speakers):
         store.refresh(speaker)
     bind(store, model)

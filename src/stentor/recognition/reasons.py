@@ -6,9 +6,8 @@ import numpy as np
 
 from stentor.backend.calibration import Matches
 from stentor.backend.decision import Rule
-from stentor.backend.scoring import Backend
+from stentor.backend.scoring import Backend, Weighed
 from stentor.backend.voiceprint import Voiceprint
-from stentor.base.arrays import Floats
 from stentor.base.wording import times
 
 Reason = Literal["whisper", "alike", "many", "degraded", "short", "effort", "borderline"]
@@ -27,14 +26,14 @@ NOTABLE_LOSS = 0.2  # a cause that takes less from the log of a trial's separati
 
 def explain(
     backend: Backend,
-    matches: Matches,
-    log10_lrs: Floats,
+    weighed: Weighed,
     best: int,
     rule: Rule,
     probe: Voiceprint,
     name: str,
 ) -> tuple[Reason, str]:
     """The reason and the remedy. `best` is the place of the likeliest candidate, `name`."""
+    matches, log10_lrs, via = weighed
     count, needed = len(log10_lrs), rule.needed(len(log10_lrs))
     if log10_lrs[best] >= needed and np.sum(log10_lrs > 0) > 1:
         return "alike", (
@@ -73,7 +72,11 @@ def explain(
         )
     return "degraded", (
         "the channel or the noise leaves too little of the voice; "
-        "use a better recording, or enrol people over the same channel"
+        + (
+            f"a longer recording would help, and so would enrolments that came over {via}"
+            if via
+            else "use a better recording, or teach the store your radio with `stentor soundcheck`"
+        )
     )
 
 

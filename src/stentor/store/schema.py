@@ -1,5 +1,6 @@
 """The store's tables, their migrations, and how voiceprints lie in them. See docs/formats.md."""
 
+import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -14,6 +15,31 @@ VERSION = 2
 # Count this up whenever the same audio would get another voiceprint from the same model. Stores
 # then extract their kept audio again.
 FRONT_END = 2
+
+# A clip is cut from an enrolled `recording`, or else from a `synthetic` voice's. An erased one
+# leaves its length in a script, which times the others, and leaves nothing in a sound check.
+_SOUND_CHECKS = (
+    """CREATE TABLE script_clips (
+        id INTEGER PRIMARY KEY, script INTEGER NOT NULL,
+        recording INTEGER REFERENCES recordings ON DELETE SET NULL, synthetic TEXT,
+        start INTEGER NOT NULL, stop INTEGER NOT NULL, speed REAL NOT NULL)""",
+    "CREATE INDEX script_clips_by_recording ON script_clips (recording)",
+    """CREATE TABLE links (
+        id INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE, day TEXT NOT NULL)""",
+    """CREATE TABLE link_clips (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        link INTEGER NOT NULL REFERENCES links ON DELETE CASCADE,
+        recording INTEGER REFERENCES recordings ON DELETE CASCADE, synthetic TEXT,
+        start INTEGER NOT NULL, stop INTEGER NOT NULL, speed REAL NOT NULL,
+        front_end INTEGER NOT NULL, flac BLOB NOT NULL)""",
+    "CREATE INDEX link_clips_by_recording ON link_clips (recording)",
+    """CREATE TABLE link_voiceprints (
+        clip INTEGER NOT NULL REFERENCES link_clips ON DELETE CASCADE, far_end INTEGER NOT NULL,
+        seconds REAL NOT NULL, effort TEXT NOT NULL, level REAL NOT NULL, heard REAL NOT NULL,
+        pitch_hz REAL NOT NULL, stated INTEGER NOT NULL, condition INTEGER NOT NULL,
+        notes TEXT NOT NULL, self_score REAL, modulation_db REAL, treble_db REAL,
+        names TEXT NOT NULL, embeddings BLOB NOT NULL, PRIMARY KEY (clip, far_end))""",
+)
 
 # `enrolled` is 1 for the people to be recognised, and 0 for those of a calibration corpus.
 # Audio has a table of its own, so that reading voiceprints never pages through it.
@@ -41,6 +67,7 @@ TABLES = (
         embeddings BLOB NOT NULL, names TEXT NOT NULL, whisper INTEGER NOT NULL,
         self_score REAL, modulation_db REAL, treble_db REAL)""",
     "CREATE INDEX averages_by_speaker ON averages (speaker)",
+    *_SOUND_CHECKS,
 )
 
 # The statements that lead from each version to the next.
@@ -62,6 +89,7 @@ MIGRATIONS = {
             for measure in ("self_score", "modulation_db", "treble_db")
         ),
         "ALTER TABLE recordings ADD day TEXT",
+        *_SOUND_CHECKS,
         "DELETE FROM settings WHERE name = 'correction'",  # the site is fitted again
     )
 }
@@ -73,6 +101,14 @@ VOICEPRINT_COLUMNS = (
 AVERAGE_COLUMNS = f"level, seconds, condition, whisper, {_MEASURED}"
 
 _STORED = np.dtype("<f4")
+
+
+def insert(
+    connection: sqlite3.Connection, table: str, columns: str, cells: Sequence[object]
+) -> int:
+    """Add a row, and return its id."""
+    statement = f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * len(cells))})"
+    return connection.execute(statement, cells).lastrowid or 0
 
 
 def pack(embeddings: Embeddings) -> tuple[str, bytes]:

@@ -10,6 +10,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from stentor.corpus.names import check_distinct, name_key
 from stentor.effort.estimate import LOUD_LEVEL
 from stentor.store import schema
 from stentor.store.connection import Mode, touch_privately, transaction
+from stentor.store.links import Links
 
 Kept = tuple[str, bytes, str | None]  # a speaker, a sound's digest, and its stated effort
 
@@ -46,6 +48,11 @@ class Sound(NamedTuple):
     file: str
     stated_effort: str | None
     notes: str
+
+
+class Audible(NamedTuple):
+    recording: int
+    voiceprint: Voiceprint
 
 
 class Listed(NamedTuple):
@@ -85,6 +92,7 @@ class Store:
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path, self._connection, self._run = path, connection, connection.execute
+        self._insert, self.links = partial(schema.insert, connection), Links(connection)
 
     def setting(self, name: str) -> Any:
         row = self._run("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
@@ -223,6 +231,10 @@ class Store:
             OR digest IN (SELECT digest FROM recordings WHERE speaker = ?1))"""
         return [twin for (twin,) in self._run(query, [speaker])]
 
+    def count(self) -> int:
+        """How many people are enrolled."""
+        return self._run("SELECT count(*) FROM speakers WHERE enrolled").fetchone()[0]
+
     def summaries(self, speaker: int | None = None) -> list[Summary]:
         """Of one enrolled speaker, or of all in order of name."""
         query = f"""SELECT name, count(*), sum(seconds), sum(seconds * (level >= {LOUD_LEVEL})),
@@ -289,6 +301,17 @@ class Store:
             raise StentorError(f"nobody is enrolled in {self.path}; `stentor enroll` adds people")
         return schema.profiles_from(self._run(query.format("enrolled")))
 
+    def audible(self, limit: int) -> list[list[Audible]]:
+        """The recordings with kept audio of up to `limit` enrolled speakers, the latest first."""
+        speakers = f"""SELECT DISTINCT speakers.id FROM {_JOINED} WHERE enrolled AND {_HAS_AUDIO}
+            ORDER BY speakers.id LIMIT ?"""
+        query = f"""SELECT id, {schema.VOICEPRINT_COLUMNS} FROM recordings
+            WHERE speaker = ? AND {_HAS_AUDIO} ORDER BY id DESC"""
+        return [
+            [Audible(id, schema.voiceprint_from(row)) for id, *row in self._run(query, speaker)]
+            for speaker in self._run(speakers, [limit]).fetchall()
+        ]
+
     def without_audio(self) -> list[str]:
         """The speakers who have a recording whose audio was not kept."""
         query = f"""SELECT DISTINCT name FROM {_JOINED}
@@ -310,10 +333,6 @@ class Store:
     def flac(self, recording: int) -> bytes | None:
         row = self._run("SELECT flac FROM audio WHERE recording = ?", [recording]).fetchone()
         return row[0] if row else None
-
-    def _insert(self, table: str, columns: str, cells: Sequence[object]) -> int:
-        marks = ", ".join("?" * len(cells))
-        return self._run(f"INSERT INTO {table} ({columns}) VALUES ({marks})", cells).lastrowid or 0
 
 
 @contextmanager

@@ -19,6 +19,7 @@ def identify(
     store: o.StoreOption = None,
     known: o.KnownOption = None,
     among: o.AmongOption = None,
+    via: o.ViaOption = None,
     top: Annotated[
         int | None, Option(min=0, metavar="N", help="Candidates to list; 0 lists all.")
     ] = None,
@@ -53,6 +54,7 @@ def identify(
             store,
             known=with_raw_format(known, raw_rate, raw_encoding),
             among=o.roster_from(among),
+            via=via,
             model=o.model_from(model, device, store, storeless=bool(known)),
             prior=prior,
             confidence=confidence,
@@ -72,6 +74,7 @@ def verify(
     audio: o.AudioArgument = None,
     listed: o.FromOption = None,
     store: o.StoreOption = None,
+    via: o.ViaOption = None,
     prior: o.PriorOption = 0.5,
     confidence: o.ConfidenceOption = 0.9,
     effort: o.EffortOption = None,
@@ -94,6 +97,7 @@ def verify(
             name,
             recordings,
             store=store,
+            via=via,
             model=o.model_from(model, device, store),
             prior=prior,
             confidence=confidence,

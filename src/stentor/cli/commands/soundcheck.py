@@ -1,0 +1,104 @@
+"""``soundcheck script | add | list | remove``."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import stentor
+from stentor.base.wording import count
+from stentor.cli import options as o
+from stentor.cli.groups import soundcheck
+from stentor.cli.output import print_results
+from stentor.cli.terminal import printable
+
+LinkArgument = Annotated[str, Argument(metavar="NAME", help="The link's name, such as radio.")]
+
+
+@soundcheck.command()
+def script(
+    output: o.OutputOption,
+    store: o.StoreOption = None,
+    minutes: Annotated[float, Option(metavar="N", help="The longest that it may be.")] = 6,
+    force: o.ForceOption = False,
+) -> None:
+    """Write the WAV or FLAC file to play over the link."""
+    done = stentor.write_soundcheck_script(output, store=store, minutes=minutes, force=force)
+    people = count(done.speakers, "enrolled speaker")
+    print(printable(f"Wrote {done.file}: {done.seconds / 60:.1f} minutes, with {people}."))
+    print("Play it over the link, record the far end, and give that to `stentor soundcheck add`.")
+    if done.speakers:
+        print("It holds people's voices, so keep it as private as the store.")
+
+
+@soundcheck.command()
+def add(
+    name: LinkArgument,
+    recording: Annotated[str, Argument(metavar="RECORDING", help="The script at the far end.")],
+    store: o.StoreOption = None,
+    channel: o.ChannelOption = None,
+    track: o.TrackOption = None,
+    raw_rate: o.RawRateOption = None,
+    raw_encoding: o.RawEncodingOption = None,
+    force: Annotated[bool, Option("--force", help="Replace a link of this name.")] = False,
+    model: o.ModelOption = None,
+    form: o.FormatOption = o.Format.table,
+    workers: o.WorkersOption = None,
+    device: o.DeviceOption = o.Device.cpu,
+) -> None:
+    """Learn a link from the far end's recording of the script."""
+    with o.executor_from(workers) as executor:
+        done = stentor.add_soundcheck(
+            name,
+            recording,
+            store=store,
+            model=o.model_from(model, device, store),
+            channel=channel,
+            track=track,
+            raw_rate=raw_rate,
+            raw_encoding=raw_encoding,
+            force=force,
+            executor=executor,
+        )
+    if form is not o.Format.table:
+        print_results([done], form)
+        return
+    people = f"{done.speakers} of {count(done.enrolled, 'enrolled speaker')}"
+    print(printable(f"Learned {done.name} from {done.clips} clips, which hold {people}."))
+    if done.held_out:
+        before, after = (round(10 * share) for share in (done.named_before, done.named_after))
+        print(
+            f"Of 10 short recordings of enrolled people over it, expect about {after} to get "
+            f"their name. Before, it was {before}.\nThat is from {done.held_out} held-out clips"
+            f"{'' if done.speakers else ' of synthetic voices'}, with allowance for another day. "
+            "Shouts need enrolled shouts."
+        )
+
+
+@soundcheck.command("list")
+def list_links(
+    store: o.StoreOption = None, model: o.ModelOption = None, form: o.FormatOption = o.Format.table
+) -> None:
+    """List the links that the store knows."""
+    found = stentor.list_soundchecks(store=store, model=model)
+    if not found and form is o.Format.table:
+        print("There is no sound check; `stentor soundcheck script` starts one.")
+    print_results(
+        found,
+        form,
+        table_row=lambda link: {
+            "Link": link.name,
+            "Day": link.day,
+            "Clips": link.clips,
+            "Speakers heard": f"{link.speakers} of {link.enrolled}",
+            "Named before": f"{link.named_before:.0%}",
+            "Named now": f"{link.named_after:.0%}",
+            "Told by its sound": f"{link.detected:.0%}",
+        },
+    )
+
+
+@soundcheck.command()
+def remove(name: LinkArgument, store: o.StoreOption = None) -> None:
+    """Erase a sound check."""
+    stentor.remove_soundcheck(name, store=store)
+    print(printable(f"Erased the sound check {name}."))
