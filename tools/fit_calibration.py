@@ -27,6 +27,7 @@ LIKELIHOOD_WEIGHT = 0.1  # keeps the expected scores near the real ones
 # Each group pays for naming more strangers, or ruling out more speakers, than these shares.
 ERROR_LIMITS, ERROR_PENALTY = (0.015, 0.025), 3.0
 CLEAN_WEIGHT = 8  # of a group of clean trials, which most users have
+LOG_9 = np.float32(np.log(9))
 MOST_TRIALS = 60, 40  # of a group's impostor and target trials
 
 
@@ -51,9 +52,9 @@ class Trials:
             calibration.terms(matches),
             calibration.standardised(matches.score),
         )
-        # The ratios at which a stranger is named, and about at which a speaker is ruled out.
-        among = np.concatenate([group.candidates[drawn] for group, drawn in rows])
-        self.limit = np.log(np.where(self.target, among**0.75 / 9, among * 9)).astype(np.float32)
+        self.among = np.concatenate([g.candidates[drawn] for g, drawn in rows]).astype(np.float32)
+        rivals = [calibration.standardised(g.matches.score[~g.target]).mean() for g, _ in rows]
+        self.rival_scores = np.array(rivals, np.float32)[self.cell]
 
     def cost(self, calibration, expected):
         """The objective, and each trial's share of its change for a small change of `expected`."""
@@ -67,7 +68,10 @@ class Trials:
             self.scores - expected.impostor - self.target * expected.separation
         ) / expected.spread
         likelihood = residual**2 / 2 + np.log(expected.spread)
-        return entropy + LIKELIHOOD_WEIGHT * likelihood, sigmoid(3 * wrong * (ratios - self.limit))
+        # A stranger is named above a mean ratio of 9, and a speaker ruled out below 1/9.
+        rivals = self.target * np.exp(calibration.log_ratios_of(self.rival_scores, expected))
+        mean = np.log((np.exp(ratios) + (self.among - 1) * rivals) / self.among)
+        return entropy + LIKELIHOOD_WEIGHT * likelihood, sigmoid(4 * (wrong * mean - LOG_9))
 
 
 def fit(start, groups):

@@ -24,6 +24,7 @@ from stentor.encoders.registry import Model
 
 CLEAN_MODULATION_DB, CLEAN_TREBLE_DB = 10.0, 6.0  # studio speech has this much or more
 CLEAN_CROSS_SCORE = 0.1  # a pseudo-impostor's score where the sides share nothing but speech
+LOUD_SELF_SCORE = 0.18  # what a clean shout adds to the self score
 STANDARD_SPREAD = 0.1  # a trained model's impostor scores are scaled to this
 UNMEASURED_SHARE = 0.75
 WHISPER_FLOOR = 0.2  # no trial with a whisper gives a lower ratio
@@ -33,7 +34,7 @@ Weights = Mapping[str, float]
 
 # The terms that each cause of a weak trial acts through.
 CAUSES = {
-    "degraded": ("worse_self_score", "worse_band", "worse_modulation", "unshared"),
+    "degraded": ("worse_self_score", "worse_band", "worse_modulation", "unlike_modulation"),
     "short": ("shortness",),
     "effort": ("effort_gap",),
 }
@@ -45,9 +46,10 @@ class Matches:
 
     `score`, `cross_score` and `self_score` are after compensation. The cross score is between one
     side's slow copy and the other's fast one, and NaN where the sides are known to share their
-    channel. `self_score` is the lower of the sides' own. `gap` is the effort that the speaker's
-    recordings do not cover, `shortness` the sum of one over each side's seconds, and `uncentred`
-    the share of the store's centre that stays in the embeddings. `kind` is from `trial_kind`.
+    channel. `self_score` is the lower of the sides' own. `levels` holds the two sides' efforts, and
+    `gap` is the effort that the speaker's recordings do not cover. `shortness` is the sum of one
+    over each side's seconds, and `uncentred` the share of the store's centre that stays in the
+    embeddings. `kind` is from `trial_kind`.
     """
 
     score: Floats
@@ -56,6 +58,7 @@ class Matches:
     self_score: Floats
     known: Floats
     questioned: Floats
+    levels: Floats
     gap: Floats
     shortness: Floats
     uncentred: Floats
@@ -140,17 +143,22 @@ class Calibration:
             )
             for score, own in ((matches.cross_score, compensated), (matches.raw_cross_score, both))
         )
+        shouted = LOUD_SELF_SCORE * matches.levels.clip(0, 1).T
+        worse = np.maximum(np.max(excess - shouted, axis=0), 0)
         return {
             "constant": np.ones_like(matches.score),
             "uncentred": matches.uncentred,
-            "cross_score": np.maximum(cross, 0),
+            "cross_score": np.maximum(raw_cross, 0),
+            "centred_cross_score": np.maximum(cross, 0),
             "shared_self_score": np.maximum(compensated, 0),
             "shared_band": np.minimum(*narrow),
             "uncentred_band": np.maximum(*narrow) * matches.uncentred,
-            "worse_self_score": np.maximum(np.maximum(*excess), 0),
+            "worse_self_score": worse,
             "worse_band": np.maximum(*narrow),
             "worse_modulation": np.maximum(*dull),
-            "unshared": np.maximum(both - CLEAN_CROSS_SCORE / 2 - raw_cross, 0),
+            "unlike_modulation": np.abs(dull[0] - dull[1]),
+            "flattened_self_score": worse * np.maximum(*dull),
+            "whisper": matches.whisper.astype(np.float32),
             "shortness": matches.shortness,
             "effort_gap": matches.gap,
         }

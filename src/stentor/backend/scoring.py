@@ -200,6 +200,7 @@ class Matcher:
             self_score=lower if self._same_channel else own,
             known=quality,
             questioned=np.tile(np.array(probe.quality, np.float32), (len(calm), 1)),
+            levels=np.column_stack([profiles.level[nearer], np.full(len(calm), heard, np.float32)]),
             gap=effort_gap(heard, low, high),
             shortness=1 / probe.seconds + 1 / seconds,
             uncentred=uncentred,
