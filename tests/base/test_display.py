@@ -73,7 +73,8 @@ def test_real_results_are_short_and_show_as_tables_or_plots(store, builtin):
     identified = stentor.identify(QUESTIONED, store=store)
     tables = [identified, scores, scores.trials, builtin, analysis, analysis.recordings]
     tables += [stentor.embed(KNOWN, model=builtin), stentor.load_mapping(), identified[0]]
-    tables.append(stentor.compare(KNOWN / "john", clip("john", "smoke"), model=builtin))
+    comparison = stentor.compare(KNOWN / "john", clip("john", "smoke"), model=builtin)
+    tables += [comparison, *comparison.findings, *comparison.questioned]
     plots = [stentor.evaluate(scores), analysis.tracks[0]]
     plots.append(stentor.scan(clip("john", "smoke"), store=store))
     for result in (*tables, *plots):

@@ -27,7 +27,7 @@ from stentor.store.connection import is_created, store_path
 
 
 @dataclass(frozen=True)
-class Segment:
+class Segment(Result):
     """One turn. Only a ``match`` sets `speaker`.
 
     `voice` is that name, or ``voice-1`` and so on for the unnamed. `log10_lr` is for `candidate`,

@@ -29,7 +29,7 @@ MAX_RECORDINGS = 50  # on each side, since all their speech is held for the repo
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Finding(Result):
     """One questioned recording against the known speaker.
 
     `validation` is None without a population, or where it has no speech like the case's.

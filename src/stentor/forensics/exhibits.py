@@ -12,12 +12,13 @@ from stentor.audio.encode import write_audio
 from stentor.audio.spectrum import RATE
 from stentor.audio.speech import Speech, load_speech
 from stentor.backend.voiceprint import Voiceprint
+from stentor.base.display import Result
 from stentor.corpus.recording import Encoded, Recording, Samples
 from stentor.recognition.extraction import Extractor
 
 
 @dataclass(frozen=True, eq=False)
-class Exhibit:
+class Exhibit(Result):
     """`sha256` is of the whole file, or of the samples where there is none."""
 
     recording: Recording
