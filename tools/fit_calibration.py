@@ -15,19 +15,21 @@ import numpy as np
 from calibration_data import CHANNELS, CORPORA, extract, groups_of
 from scipy.optimize import minimize
 
-from stentor.backend.calibration import Calibration, Expectation, Matches
-from stentor.backend.site import empirical_bounds
+from stentor.backend.calibration import Bounds, Calibration, Expectation, Matches
 from stentor.base.arrays import sigmoid
 from stentor.encoders.registry import load_model
+from stentor.stats.elub import elub
 from stentor.stats.metrics import measure
 
 TABLES = ("impostor_mean", "log_separation", "log_spread")
 PRIOR_LOG_ODDS = (-2.0, 0.0, 2.0)  # the loss is the mean cross-entropy at these
 LIKELIHOOD_WEIGHT = 0.1  # keeps the expected scores near the real ones
-# Each group pays for naming more strangers, or ruling out more speakers, than these shares.
-ERROR_LIMITS, ERROR_PENALTY = (0.015, 0.025), 3.0
-CLEAN_WEIGHT = 8  # of a group of clean trials, which most users have
-LOG_9 = np.float32(np.log(9))
+# Each group pays for nearly naming more strangers, or ruling out more speakers, than these shares.
+ERROR_LIMITS, ERROR_PENALTY = (0.015, 0.04), 2.0
+CLEAN_WEIGHT = 14  # of a group of clean trials, which most users have
+BEST = "crew", "normal"  # the store and the effort of the strongest trials
+# Both decisions need odds of 9. Strangers are held to less, as a margin for unforeseen channels.
+NEARLY_NAMED_ODDS, RULED_OUT_ODDS = 3, 9
 MOST_TRIALS = 60, 40  # of a group's impostor and target trials
 
 
@@ -64,14 +66,14 @@ class Trials:
             sigmoid(-wrong * odds) * np.logaddexp(0, wrong * (ratios + odds))
             for odds in PRIOR_LOG_ODDS
         ) * (2 / len(PRIOR_LOG_ODDS))
-        residual = (
-            self.scores - expected.impostor - self.target * expected.separation
-        ) / expected.spread
-        likelihood = residual**2 / 2 + np.log(expected.spread)
-        # A stranger is named above a mean ratio of 9, and a speaker ruled out below 1/9.
+        separation = self.target * expected.separation
+        spread = np.hypot(expected.spread, calibration.separation_doubt * separation)
+        likelihood = ((self.scores - expected.impostor - separation) / spread) ** 2 / 2
+        likelihood += np.log(spread)
         rivals = self.target * np.exp(calibration.log_ratios_of(self.rival_scores, expected))
         mean = np.log((np.exp(ratios) + (self.among - 1) * rivals) / self.among)
-        return entropy + LIKELIHOOD_WEIGHT * likelihood, sigmoid(4 * (wrong * mean - LOG_9))
+        limit = np.log(np.where(self.target, RULED_OUT_ODDS, NEARLY_NAMED_ODDS), dtype=np.float32)
+        return entropy + LIKELIHOOD_WEIGHT * likelihood, sigmoid(4 * (wrong * mean - limit))
 
 
 def fit(start, groups):
@@ -83,10 +85,10 @@ def fit(start, groups):
     cuts = np.cumsum([len(each) for each in terms])[:-1]
     limits = np.resize(ERROR_LIMITS, len(trials.cell_weight))
 
-    def losses(mean, log_separation, log_spread, likeness, floor_decay):
-        separation = np.exp(log_separation)
-        expected = Expectation(mean + likeness * separation, separation, np.exp(log_spread))
-        return trials.cost(replace(start, floor_decay=floor_decay.clip(0.05)), expected)
+    def losses(mean, log_separation, log_spread, doubt, floor_decay):
+        expected = Expectation(mean, np.exp(log_separation), np.exp(log_spread))
+        tried = replace(start, separation_doubt=doubt, floor_decay=floor_decay.clip(0.05))
+        return trials.cost(tried, expected)
 
     def objective(values):
         sums = [
@@ -105,13 +107,13 @@ def fit(start, groups):
         return total, np.concatenate(gradient).astype(float) / (2 * step)
 
     first = [weight for table in TABLES for weight in getattr(start, table).values()]
-    first += [start.likeness, start.floor_decay]
+    first += [start.separation_doubt, start.floor_decay]
     found = minimize(objective, first, jac=True, method="BFGS", options={"gtol": 1e-3}).x.round(3)
-    *weights, likeness, decay = (part.tolist() for part in np.split(found, cuts))
+    *weights, doubt, decay = (part.tolist() for part in np.split(found, cuts))
     tables = {
         t: dict(zip(n, w, strict=True)) for t, n, w in zip(TABLES, names, weights, strict=True)
     }
-    return replace(start, **tables, likeness=likeness[0], floor_decay=decay[0])
+    return replace(start, **tables, separation_doubt=doubt[0], floor_decay=decay[0])
 
 
 def with_clean_self_score(calibration, groups):
@@ -121,17 +123,17 @@ def with_clean_self_score(calibration, groups):
 
 
 def with_bounds(calibration, groups):
-    """ELUB of the ratios that each corpus gets from a fit without it."""
-    ratios, sides = [], []
-    for corpus in {group.corpus for group in groups}:
-        apart = fit(calibration, [group for group in groups if group.corpus != corpus])
-        for group in (group for group in groups if group.corpus == corpus):
-            ratios.append(apart.log_ratios(group.matches))
-            sides.append([group.known, group.questioned])
-    sides = np.hstack(sides)
-    known, questioned = np.unique(sides, return_inverse=True)[1].reshape(sides.shape)
-    found = empirical_bounds(np.concatenate(ratios), known, questioned)
-    return replace(calibration, bounds=type(found)(*(float(f"{x:.2g}") for x in astuple(found))))
+    """ELUB where the evidence is strongest, since only there do the bounds act.
+
+    Trials are not independent, so the numbers of speakers and of their pairs bound it too.
+    """
+    best = [g for g in groups if (*g.families, g.store, g.effort) == ("clean", "clean", *BEST)]
+    ratios = np.concatenate([calibration.log_ratios(group.matches) for group in best]) / np.log(10)
+    lowest, highest = 10 ** np.array(elub(ratios, np.concatenate([g.target for g in best])))
+    sides = {frozenset(pair) for g in best for pair in zip(g.known, g.questioned, strict=True)}
+    speakers, pairs = np.bincount([len(each) for each in sides])[1:]
+    found = max(lowest, 1 / speakers), min(highest, pairs)
+    return replace(calibration, bounds=Bounds(*(float(f"{bound:.2g}") for bound in found)))
 
 
 def left_out(calibration, groups):

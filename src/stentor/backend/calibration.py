@@ -1,11 +1,12 @@
 """From scores to likelihood ratios, by one quality-dependent model of the scores.
 
-In any trial, an impostor's score and the true speaker's are normal, with one spread:
+In any trial, an impostor's score and the true speaker's are normal:
 
-    separation    = exp(Σ weight · quality term)
-    spread        = exp(Σ weight · quality term)
-    impostor mean = Σ weight · quality term + likeness · separation
-    target mean   = impostor mean + separation
+    impostor mean   = Σ weight · quality term
+    impostor spread = exp(Σ weight · quality term)
+    separation      = exp(Σ weight · quality term)
+    target mean     = impostor mean + separation
+    target variance = impostor spread² + (doubt · separation)²
 
 The likelihood ratio is that of the two densities. It has a floor, for the chance that nothing of
 the voice came through, and is finally held within empirical bounds. Each model's weights are on
@@ -27,6 +28,7 @@ CLEAN_CROSS_SCORE = 0.1  # a pseudo-impostor's score where the sides share nothi
 LOUD_SELF_SCORE = 0.18  # what a clean shout adds to the self score
 STANDARD_SPREAD = 0.1  # a trained model's impostor scores are scaled to this
 UNMEASURED_SHARE = 0.75
+WHISPER_LEVEL = -0.5  # a whisper's effort is under this
 WHISPER_FLOOR = 0.2  # no trial with a whisper gives a lower ratio
 
 Terms = Mapping[str, Floats]
@@ -92,9 +94,10 @@ class Bounds:
     def apply(self, log_ratios: Floats) -> Floats:
         """Return log10 ratios that approach the bounds smoothly, and so keep their order."""
         ratios = np.exp(log_ratios.clip(-30, 30).astype(float))
-        # The one Möbius map that takes 0, 1 and infinity to the lowest, 1 and the highest.
-        weighted = ratios * ((1 - self.lowest + 1e-9) / (self.highest - 1 + 1e-9))
-        return np.log10((self.highest * weighted + self.lowest) / (weighted + 1))
+        above = self.highest * ratios / (ratios + self.highest - 1)
+        # The approach from below is steeper, since the trial's own floor has already acted there.
+        below = np.cbrt(self.lowest**3 + (1 - self.lowest**3) * ratios**3)
+        return np.log10(np.where(ratios > 1, above, below))
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ class Calibration:
     impostor_mean: Weights
     log_separation: Weights
     log_spread: Weights
-    likeness: float
+    separation_doubt: float
     floor_decay: float
     clean_self_score: float
     bounds: Bounds
@@ -145,6 +148,7 @@ class Calibration:
         )
         shouted = LOUD_SELF_SCORE * matches.levels.clip(0, 1).T
         worse = np.maximum(np.max(excess - shouted, axis=0), 0)
+        both_soft = np.maximum(*matches.levels.T) < WHISPER_LEVEL
         return {
             "constant": np.ones_like(matches.score),
             "uncentred": matches.uncentred,
@@ -153,6 +157,8 @@ class Calibration:
             "shared_self_score": np.maximum(compensated, 0),
             "shared_band": np.minimum(*narrow),
             "uncentred_band": np.maximum(*narrow) * matches.uncentred,
+            "uncentred_shared_band": np.minimum(*narrow) * matches.uncentred,
+            "uncentred_shared_whisper": (matches.whisper & both_soft) * matches.uncentred,
             "worse_self_score": worse,
             "worse_band": np.maximum(*narrow),
             "worse_modulation": np.maximum(*dull),
@@ -165,13 +171,16 @@ class Calibration:
 
     def expect(self, terms: Terms) -> Expectation:
         separation = np.exp(_weighed(self.log_separation, terms))
-        impostor = _weighed(self.impostor_mean, terms) + self.likeness * separation
+        impostor = _weighed(self.impostor_mean, terms)
         return Expectation(impostor, separation, np.exp(_weighed(self.log_spread, terms)))
 
     def log_ratios_of(self, scores: Floats, expected: Expectation) -> Floats:
         """Natural-log ratios of standardised scores, before the bounds."""
         distance = expected.separation / expected.spread
-        normal = distance * ((scores - expected.impostor) / expected.spread - distance / 2)
+        extra = (self.separation_doubt * distance) ** 2  # of the target's variance
+        # Far below the impostors, the wider density would win again; the ratio stays at its least.
+        z = np.maximum((scores - expected.impostor) / expected.spread, -distance / (extra + 1e-9))
+        normal = (z**2 - (z - distance) ** 2 / (1 + extra) - np.log1p(extra)) / 2
         floor = np.exp(-self.floor_decay * distance)
         return np.log(floor + (1 - floor) * np.exp(normal.clip(-30, 30)) + 1e-12)
 
