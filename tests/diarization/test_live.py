@@ -113,6 +113,9 @@ def test_a_stream_in_any_format_gives_the_planted_turns(neural, tmp_path, ending
         turns = list(stentor.listen(stream, **neural))
     assert [turn.speaker for turn in turns] == ["john", "ljspeech", "john"]
     assert np.allclose([(turn.start, turn.end) for turn in turns], planted, atol=0.25)
+    if ending == "wav":
+        scanned = stentor.scan(path, **neural).segments
+        assert [turn.speaker for turn in turns] == [turn.speaker for turn in scanned]
 
 
 def test_unknown_voices_keep_their_labels(campplus):

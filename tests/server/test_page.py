@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from serving import TOKEN, burst, silence
+from stentor import Recording
+from stentor.audio.decode import decode
 from support import RATE, clip, samples, save
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -171,6 +173,23 @@ def test_people_are_played_moved_merged_and_erased(page, server):
         press(page.get_by_role("dialog"), "Erase")
         expect(page.get_by_text(left)).to_be_visible()
     assert enrolled(server) == {"ljspeech": 3}
+
+
+def test_a_sound_check_goes_from_its_script_to_a_link(page, server, tmp_path):
+    enter(page, server, "People")
+    page.get_by_label("At most").select_option("2")
+    played = decode(Recording(downloaded(page, "Download the script"))).samples
+    far_end = save(tmp_path / "far.wav", np.tanh(4 * np.pad(played, (RATE, 0))), rate=8_000)
+    page.get_by_label("The link's name").fill("radio/1")
+    page.get_by_label("Add the far end").set_input_files(clip("john", "smoke"))
+    expect(page.locator(".notice.bad")).to_contain_text("script")
+    page.get_by_label("Add the far end").set_input_files(far_end)
+    expect(page.get_by_role("list", name="Links")).to_contain_text("2 of 2 people heard")
+    assert server.upload("/v1/identify", ("john", "smoke"), via="radio/1").json()["via"]
+    press(page, "Erase radio/1")
+    press(page.get_by_role("dialog"), "Erase")
+    expect(page.get_by_role("list", name="Links")).to_be_hidden()
+    assert server.upload("/v1/identify", ("john", "smoke"), via="radio/1").status_code == 422
 
 
 def test_a_comparison_uses_the_speech_chosen_on_the_waveform(page, empty_server):

@@ -54,7 +54,7 @@ def test_a_vanished_senders_turn_reaches_the_board_and_can_be_confirmed(empty_se
 
 
 def test_a_wrong_stream_is_told_why(server):
-    for query, status in [("rate=100", 422), ("rat=8000", 422), ("among=nobody", 404)]:
+    for query, status in [("rate=100", 422), ("rat=8000", 422), ("among=x", 404), ("via=x", 422)]:
         with pytest.raises(InvalidStatus) as refused:
             server.socket(f"/v1/listen?{query}")
         assert refused.value.response.status_code == status

@@ -8,25 +8,27 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from stentor.audio.decode import Audio, decode, live_blocks
 from stentor.audio.spectrum import RATE
-from stentor.audio.speech import Speech, prepare
+from stentor.audio.speech import prepare
 from stentor.backend.decision import Rule
 from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import Floats
-from stentor.base.batch import INLINE
 from stentor.base.errors import RecordingError, Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.wording import clock
 from stentor.corpus.reader import CorpusInput, with_raw_format
 from stentor.corpus.recording import BinaryStream, Encoded, Recording, Samples
+from stentor.diarization.diarizer import Diarizer
 from stentor.diarization.endpointing import Endpointer, Playout, Utterance
-from stentor.diarization.scan import Segment, scan
+from stentor.diarization.naming import Naming
+from stentor.diarization.scan import Segment
+from stentor.diarization.segmentation import Segmenter
 from stentor.diarization.voices import Voices
 from stentor.encoders.registry import Model, ModelLike, load_model
-from stentor.recognition.extraction import Extractor
+from stentor.recognition.extraction import WHOLE_SECONDS, Extractor
 from stentor.recognition.following import FollowedStore
 from stentor.recognition.gallery import Gallery, open_gallery
 
@@ -36,7 +38,7 @@ KEPT_VOICES = 100  # of one stream: each unnamed turn is scored against them all
 Candidates = Callable[[], tuple[Model, Gallery | None]]
 
 
-class Namer:
+class StreamNamer:
     """Names the turns of one stream, against whoever the `candidates` are at that moment."""
 
     def __init__(self, stream: str, candidates: Candidates, rule: Rule) -> None:
@@ -44,50 +46,46 @@ class Namer:
         self._voices: tuple[Model, Voices] | None = None
 
     def turns(self, utterance: Utterance) -> list[Segment]:
-        """An utterance is judged as `identify` would. One of two people is parted by `scan`.
-
-        Raises `RecordingError` where its channels hold different talkers.
-        """
-        audio = replace(decode(Recording(Samples(utterance.samples, RATE))), start=utterance.start)
+        """Raises `RecordingError` where its channels hold different talkers."""
+        audio = decode(Recording(Samples(utterance.samples, RATE)))
         model, gallery = self._candidates()
-        extractor = gallery.extractor() if gallery else Extractor(model).against(())
-        if (speech := _speech(audio)) is None:
-            return []
-        try:
-            heard = [(speech, extractor.of_speech(speech))]
-        except RecordingError:
-            alone = replace(extractor, one_talker=True)
-            heard = [(part, alone.of_speech(part)) for part in _parted(audio, model)]
-        return [self._turn(*each, model, gallery) for each in heard]
-
-    def _turn(
-        self, speech: Speech, voiceprint: Voiceprint, model: Model, gallery: Gallery | None
-    ) -> Segment:
-        start, end = (speech.audio.start + speech.spans.ravel()[[0, -1]]).round(2).tolist()
-        effort = voiceprint.effort.label, round(voiceprint.effort.level, 2)
-        turn = Segment(self._stream, start, end, "inconclusive", None, "", *effort, None, None)
-        if gallery:
-            answer = gallery.judge(self._stream, voiceprint, self._rule, 1)
-            best = answer.candidates[0]
-            turn = replace(turn, decision=answer.decision, speaker=answer.speaker)
-            turn = replace(turn, candidate=best.speaker, log10_lr=best.log10_lr)
         if not self._voices or self._voices[0].digest != model.digest:
             self._voices = model, Voices(model, KEPT_VOICES)
-        return replace(turn, voice=turn.speaker or self._voices[1].label(voiceprint))
+        extractor = gallery.extractor() if gallery else Extractor(model).against(())
+        turns = []
+        for start, end, voiceprint in self._talkers(audio, extractor):
+            times = round(utterance.start + start, 2), round(utterance.start + end, 2)
+            effort = voiceprint.effort.label, round(voiceprint.effort.level, 2)
+            found = _naming(gallery, self._rule, voiceprint)
+            voice = found.speaker or self._voices[1].label(voiceprint)
+            rest = found.speaker, voice, *effort, found.candidate, found.log10_lr
+            turns.append(Segment(self._stream, *times, found.decision, *rest))
+        return turns
+
+    def _talkers(self, audio: Audio, extractor: Extractor) -> list[tuple[float, float, Voiceprint]]:
+        """One person's short utterance is heard whole, as in `identify`. Others are diarized."""
+        try:
+            speech = prepare(audio)
+        except RecordingError:  # too little to say anything of
+            return []
+        if speech.seconds < WHOLE_SECONDS:
+            with suppress(RecordingError):  # two people
+                start, *_, end = speech.spans.ravel().tolist()
+                return [(start, end, extractor.of_speech(speech))]
+        blocks = Diarizer(extractor, self._segmenter).whole(Recording(Samples(audio.samples, RATE)))
+        return [(t.start, t.end, t.voiceprint) for b in blocks for t in b.turns if t.voiceprint]
+
+    @cached_property
+    def _segmenter(self) -> Segmenter | None:
+        return Segmenter.installed()
 
 
-def _speech(audio: Audio) -> Speech | None:
-    with suppress(RecordingError):  # too little to say anything of
-        return prepare(audio)
-    return None
-
-
-def _parted(audio: Audio, model: Model) -> Iterator[Speech]:
-    found = scan(Samples(audio.samples, RATE), anonymous=True, model=model, executor=INLINE)
-    for turn in found.segments:
-        samples = audio.samples[round(turn.start * RATE) : round(turn.end * RATE)]
-        if speech := _speech(replace(audio, samples=samples, start=audio.start + turn.start)):
-            yield speech
+def _naming(gallery: Gallery | None, rule: Rule, voiceprint: Voiceprint) -> Naming:
+    """A turn stands on its own evidence, since its voice's later turns are not heard yet."""
+    if gallery is None:
+        return Naming()
+    answer = gallery.judge("", voiceprint, rule, 1)
+    return Naming(answer.decision, answer.candidates[0].speaker, answer.candidates[0].log10_lr)
 
 
 def listen(
@@ -96,6 +94,7 @@ def listen(
     store: PathLike | None = None,
     known: CorpusInput | None = None,
     among: Sequence[str] | None = None,
+    via: str | None = None,
     anonymous: bool = False,
     model: ModelLike | None = None,
     prior: float = 0.5,
@@ -112,7 +111,7 @@ def listen(
     """
     rule = Rule(prior, confidence)
     known = with_raw_format(known, raw_rate, raw_encoding)
-    candidates = _candidates(store, known, among, anonymous, model)
+    candidates = _candidates(store, known, among, via, anonymous, model)
     recording = Recording(
         _as_source(source),
         channel=channel,
@@ -120,29 +119,30 @@ def listen(
         raw_rate=raw_rate,
         raw_encoding=raw_encoding,
     )
-    return _turns(recording, Namer(recording.name, candidates, rule))
+    return _turns(recording, StreamNamer(recording.name, candidates, rule))
 
 
 def _candidates(
     store: PathLike | None,
     known: CorpusInput | None,
     among: Sequence[str] | None,
+    via: str | None,
     anonymous: bool,
     model: ModelLike | None,
 ) -> Candidates:
-    chosen = store is not None or known is not None or among is not None
+    chosen = any(each is not None for each in (store, known, among, via))
     if anonymous and chosen:
-        raise StentorError("an anonymous stream takes no store, known speakers or roster")
+        raise StentorError("an anonymous stream takes no store, known speakers, roster or link")
     if anonymous:
         loaded = load_model(model)
         return lambda: (loaded, None)
     if chosen:  # which refuses a store or a name that is not there
-        gallery = open_gallery(store, known=known, among=among, model=model)
+        gallery = open_gallery(store, known=known, among=among, via=via, model=model)
         model = loaded = gallery.scorer.backend.model
         if known is not None:
             return lambda: (loaded, gallery)
     names = None if among is None else tuple(gallery.names)
-    return partial(FollowedStore(store, model).candidates, names)
+    return partial(FollowedStore(store, model).candidates, names, via)
 
 
 def _as_source(source: object) -> PathLike | Encoded:
@@ -154,7 +154,7 @@ def _as_source(source: object) -> PathLike | Encoded:
     return Encoded(source, name if isinstance(name, str) else Encoded.name)
 
 
-def _turns(recording: Recording, namer: Namer) -> Iterator[Segment | Refusal]:
+def _turns(recording: Recording, namer: StreamNamer) -> Iterator[Segment | Refusal]:
     for utterance in _utterances(recording):
         try:
             yield from namer.turns(utterance)

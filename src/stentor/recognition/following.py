@@ -3,6 +3,7 @@
 import threading
 from functools import lru_cache
 
+from stentor.backend.decision import Rule
 from stentor.base.batch import INLINE
 from stentor.base.files import PathLike
 from stentor.encoders.registry import Model, ModelLike
@@ -12,7 +13,7 @@ from stentor.recognition.migration import model_for
 from stentor.store.connection import check_location, is_created, store_path
 from stentor.store.store import open_store
 
-KEPT_RECOGNIZERS = 4  # each holds its own copy of the profiles
+KEPT_RECOGNIZERS = 16  # one for each roster in use; each holds its own copy of the profiles
 
 
 class FollowedStore:
@@ -34,24 +35,20 @@ class FollowedStore:
         return self._look()[1]
 
     def recognizer(
-        self, among: tuple[str, ...] | None = None, prior: float = 0.5, confidence: float = 0.9
+        self, among: tuple[str, ...] | None, via: str | None, rule: Rule
     ) -> Recognizer | None:
         """None while nobody is enrolled."""
         model, anybody = self._look()
         if not anybody:
             return None
-        with self._lock:
-            return self._recognizers(
-                self.path,
-                among=among,
-                model=model,
-                prior=prior,
-                confidence=confidence,
-                executor=INLINE,
-            )
+        return self._recognizers(
+            self.path, among=among, via=via, model=model, executor=INLINE, **vars(rule)
+        )
 
-    def candidates(self, among: tuple[str, ...] | None = None) -> tuple[Model, Gallery | None]:
-        if recognizer := self.recognizer(among):
+    def candidates(
+        self, among: tuple[str, ...] | None = None, via: str | None = None
+    ) -> tuple[Model, Gallery | None]:
+        if recognizer := self.recognizer(among, via, Rule()):
             gallery = recognizer.gallery()
             return gallery.scorer.backend.model, gallery
         return self._model, None

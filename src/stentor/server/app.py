@@ -20,7 +20,7 @@ from stentor.server import errors, limits
 from stentor.server.access import PAGE, Access
 from stentor.server.forms import plain_form
 from stentor.server.gate import Gate
-from stentor.server.routes import jobs, live, people, recognition
+from stentor.server.routes import jobs, live, people, recognition, soundchecks
 from stentor.server.service import Served, Service
 
 PAGE_FOLDER = Path(__file__).parent / "page"
@@ -94,7 +94,7 @@ def create_app(service: Service, access: Access) -> FastAPI:
     checks = [Depends(HTTPBearer(auto_error=False)), Depends(plain_form)]
     app.include_router(_open)
     app.include_router(_guarded, dependencies=checks, responses=errors.RESPONSES)
-    for module in recognition, people, live, jobs:
+    for module in recognition, people, soundchecks, live, jobs:
         app.include_router(
             module.router, prefix="/v1", dependencies=checks, responses=errors.RESPONSES
         )

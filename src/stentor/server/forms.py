@@ -8,6 +8,7 @@ from fastapi import Form, Request, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
+from stentor.backend.decision import Rule
 from stentor.base.filetypes import RAW_ENCODINGS
 from stentor.corpus.recording import Encoded, Recording
 from stentor.corpus.selection import parse_times
@@ -61,6 +62,13 @@ class Selection(Reading):
 class Deciding(Strict):
     prior: Annotated[float, Field(gt=0, le=1)] = 0.5
     confidence: Annotated[float, Field(gt=0.5, lt=1)] = 0.9
+    via: Annotated[
+        str | None, Field(description="A sound check's name, or none. The default is to detect it.")
+    ] = None
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.prior, self.confidence)
 
 
 class Choosing(Deciding):

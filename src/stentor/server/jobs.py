@@ -1,10 +1,13 @@
 """Long work in the background, one job at a time, with its progress."""
 
 import secrets
+import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from starlette.exceptions import HTTPException
@@ -18,6 +21,8 @@ from stentor.server.workers import collecting_notes
 T = TypeVar("T")
 
 Names = Mapping[str, str]  # new names for a scan's voices
+
+_drawing = threading.Lock()  # Matplotlib's style is global
 
 
 @dataclass(frozen=True)
@@ -123,3 +128,10 @@ class Jobs:
             status.error = "the service failed; its log has the cause"
         job.ended, status.progress = time.monotonic(), None
         status.state = "done" if job.outcome else "failed"
+
+
+def written(write: Callable[[Path], object], file: str) -> dict[str, bytes]:
+    """What one of the library's writers puts in an empty folder, which is private and brief."""
+    with _drawing, tempfile.TemporaryDirectory(prefix="stentor-") as folder:
+        write(Path(folder, file))
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}

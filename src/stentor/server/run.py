@@ -97,7 +97,7 @@ def _listening(host: str, port: int) -> socket.socket:
 
 def _warm_up(store: FollowedStore) -> None:
     """Load the encoder and the speakers now, so that the first turn does not wait for them."""
-    store.recognizer()
+    store.candidates()
     if session := getattr(store.model().encoder, "session", None):
         session.open()
 

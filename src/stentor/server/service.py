@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -26,7 +26,7 @@ from stentor.server.metrics import Metrics
 from stentor.server.review import ReviewList
 from stentor.server.workers import NoteCollector, Workers
 from stentor.store.connection import is_created
-from stentor.store.store import open_store
+from stentor.store.store import Store, open_store
 
 T = TypeVar("T")
 
@@ -52,23 +52,21 @@ class Service:
         gauge("unfinished_jobs", "Jobs queued or running", lambda: self.jobs.unfinished)
         gauge("review_bytes", "Audio in the review list", lambda: self.reviews.size)
 
-    def enrolled(self, name: str) -> str:
-        """The name in its one form. It blocks, and raises a 404 if they are not enrolled."""
-        name, found = clean_name(name), None
-        if is_created(self.store.path):
-            with open_store(self.store.path, empty=True) as store:
-                found = store.find(name)
-        if not found or found[1] != name:
-            hint = f"; did you mean {found[1]}?" if found else ""
-            raise HTTPException(404, f"{name} is not enrolled{hint}")
-        return name
+    def found(self, look: Callable[[Store], T], missing: str) -> T:
+        """What `look` finds in the store. It blocks, and the store's refusal becomes a 404."""
+        if not is_created(self.store.path):
+            raise HTTPException(404, missing)
+        with open_store(self.store.path, empty=True) as store:
+            try:
+                return look(store)
+            except StentorError as error:
+                raise HTTPException(404, str(error)) from error
 
-    def kept(self, recording: int) -> int:
-        """It blocks, and raises a 404 if the store has no recording with this id."""
-        if is_created(self.store.path):
-            with open_store(self.store.path, empty=True) as store, suppress(StentorError):
-                return store.recording(recording).id
-        raise HTTPException(404, f"there is no recording {recording}")
+    def enrolled(self, name: str) -> str:
+        """The name in its one form, if it is `found`."""
+        name = clean_name(name)
+        self.found(lambda store: store.speaker_id(name), f"{name} is not enrolled")
+        return name
 
     def enroll(self, name: str, recording: Recording, **options: Any) -> Enrolment:
         path, model = self.store.path, self.store.model()

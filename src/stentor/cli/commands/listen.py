@@ -24,6 +24,7 @@ def listen(
     store: o.StoreOption = None,
     known: o.KnownOption = None,
     among: o.AmongOption = None,
+    via: o.ViaOption = None,
     anonymous: Annotated[
         bool, Option("--no-store", help="Only tell the voices apart, and name nobody.")
     ] = False,
@@ -53,6 +54,7 @@ def listen(
             store=store,
             known=known,
             among=o.roster_from(among),
+            via=via,
             anonymous=anonymous,
             model=o.model_from(model, device, store, storeless=bool(known) or anonymous),
             prior=prior,

@@ -21,6 +21,9 @@ export function avatar(name, hue = name && hueOf(name)) {
   return element;
 }
 
+export const numbered = (number, title, lead) =>
+  h("div.person", h("span.number", String(number)), h("div.who", h(lead ? "h2" : "strong", title), lead && h("small", lead)));
+
 export const effortChip = (effort) => h(`span.chip.${effort}`, capital(effort));
 
 /** An input that suggests the enrolled names, and takes a new one too. */

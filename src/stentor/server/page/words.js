@@ -3,7 +3,11 @@ const KEYWORDS = {
   ", enrolled with `effort=` shouted": "",
   " (if it is one person, say so with `one_talker=`)": "",
   "`stentor scan` tells": "the Recordings view tells",
-  "`stentor speakers merge`": "Merge, under People,",
+  "`stentor speakers merge`": "Merge",
+  "`stentor soundcheck script` writes one": "download one first",
+  "`stentor enroll` makes one": "enrol somebody first",
+  "replace it with `force=`": "erase the old one first",
+  "; `stentor speakers list` shows who is": "",
   " with `channel=`": " under “How to read the file”",
   " with `track=`": " under “How to read the file”",
 };

@@ -1,7 +1,5 @@
 """Scans and comparisons, which run in the background, and the jobs that follow them."""
 
-import tempfile
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import astuple, fields, replace
@@ -20,19 +18,19 @@ from stentor.corpus.names import clean_name
 from stentor.diarization.annotations import segment_row
 from stentor.diarization.scan import Scan, Segment
 from stentor.forensics.case import Case
-from stentor.server.forms import AudioForm, Choosing, Selection, Strict, multipart
-from stentor.server.jobs import JobStatus, Names, Outcome
+from stentor.server.forms import AudioForm, Choosing, Count, Selection, Strict, multipart
+from stentor.server.jobs import JobStatus, Names, Outcome, written
 from stentor.server.service import Served
 
 router = APIRouter(tags=["jobs"])
 
 FILE = "application/octet-stream"
 
-_drawing = threading.Lock()  # Matplotlib's style is global
-
 
 class ScanForm(AudioForm, Choosing):
+    via: None = None  # a scan always detects the link
     anonymous: Annotated[bool, Field(description="Only tell the voices apart")] = False
+    speakers: Annotated[Count | None, Field(description="Their number, if it is known")] = None
 
 
 class Selections(Strict):
@@ -71,6 +69,7 @@ async def scan(form: Annotated[ScanForm, multipart()], service: Served) -> JobSt
             store=None if anonymous else store.path,
             among=form.among or None,
             anonymous=anonymous,
+            speakers=form.speakers,
             model=store.model(),
             prior=form.prior,
             confidence=form.confidence,
@@ -106,14 +105,7 @@ def _export(result: Scan, file: str, names: Names) -> bytes:
     )
     overlaps = tuple(replace(each, voice=named(each.voice)) for each in result.overlaps)
     renamed = replace(result, segments=segments, overlaps=overlaps)
-    return _written(partial(_EXPORTS[file], renamed), file)[file]
-
-
-def _written(write: Callable[[Path], object], file: str) -> dict[str, bytes]:
-    """What one of the library's writers puts in an empty folder, which is private and brief."""
-    with _drawing, tempfile.TemporaryDirectory(prefix="stentor-") as folder:
-        write(Path(folder, file))
-        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return written(partial(_EXPORTS[file], renamed), file)[file]
 
 
 @router.post("/compare", status_code=202)
@@ -142,7 +134,7 @@ async def compare(form: Annotated[CompareForm, multipart()], service: Served) ->
         ]
         if not comparison.questioned:
             return Outcome(said)
-        files = _written(partial(stentor.write_comparison_report, comparison), "report.html")
+        files = written(partial(stentor.write_comparison_report, comparison), "report.html")
         return Outcome(said, {name: partial(_as_written, each) for name, each in files.items()})
 
     return service.jobs.start("compare", work)

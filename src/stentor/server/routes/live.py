@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
@@ -14,11 +15,10 @@ from pydantic import Field, TypeAdapter
 from stentor.audio.encode import pack_losslessly
 from stentor.audio.spectrum import RATE
 from stentor.audio.stream import MAX_RATE, MIN_RATE, PcmStream
-from stentor.backend.decision import Rule
 from stentor.base.errors import StentorError
 from stentor.corpus.recording import Encoded, Recording
 from stentor.diarization.endpointing import Endpointer, Playout, Utterance
-from stentor.diarization.live import Namer
+from stentor.diarization.live import Candidates, StreamNamer
 from stentor.diarization.scan import Segment
 from stentor.recognition.enrolment import Enrolment
 from stentor.server import limits
@@ -59,11 +59,11 @@ _TURN, _BOARD = TypeAdapter(Segment), TypeAdapter(Board)
 async def listen(
     socket: WebSocket, options: Annotated[ListenOptions, Query()], service: Served
 ) -> None:
-    among = await service.store_workers.run(lambda: tuple(map(service.enrolled, options.among)))
+    candidates = await service.turn_workers.run(_candidates, service, options)
     if len(service.reviews.streams) >= limits.STREAMS:
         raise busy(f"{limits.STREAMS} streams are connected")
-    name, rule = options.name or f"stream-{next(_numbers)}", Rule(options.prior, options.confidence)
-    namer = Namer(name, lambda: service.store.candidates(among or None), rule)
+    name = options.name or f"stream-{next(_numbers)}"
+    namer = StreamNamer(name, candidates, options.rule)
     with service.reviews.connected(name):
         await _accept(socket)
         code, reason = 1000, ""
@@ -74,6 +74,13 @@ async def listen(
             code, reason = 1008, str(error).encode()[:CLOSE_REASON_BYTES].decode(errors="ignore")
         with suppress(WebSocketDisconnect, RuntimeError):
             await socket.close(code, reason)
+
+
+def _candidates(service: Service, options: ListenOptions) -> Candidates:
+    """A name or a link that is not there is refused now, and not at the first turn."""
+    among = tuple(map(service.enrolled, options.among)) or None
+    service.store.candidates(among, options.via)
+    return partial(service.store.candidates, among, options.via)
 
 
 async def _utterances(socket: WebSocket, rate: int, service: Service) -> AsyncIterator[Utterance]:
@@ -96,22 +103,24 @@ async def _utterances(socket: WebSocket, rate: int, service: Service) -> AsyncIt
         playout.received(len(data) / 2 / rate, time.monotonic())
         held += data
         if not data or len(held) / 2 / rate >= endpointer.wanted / RATE:
-            for utterance in await service.vad_workers.run(hear, bytes(held), not data):
+            for utterance in await service.vad_workers.resume(hear, bytes(held), not data):
                 yield utterance
             held.clear()
 
 
-async def _announce(socket: WebSocket, namer: Namer, heard: Utterance, service: Service) -> None:
+async def _announce(
+    socket: WebSocket, namer: StreamNamer, heard: Utterance, service: Service
+) -> None:
     """A turn reaches the board even where its sender has gone."""
     with service.metrics.naming.time():
-        turns = await service.turn_workers.run(namer.turns, heard)
+        turns = await service.turn_workers.resume(namer.turns, heard)
     for turn in turns:
         with suppress(WebSocketDisconnect, RuntimeError):
             await socket.send_text(_TURN.dump_json(turn).decode())
         service.metrics.decisions.labels("live", turn.decision).inc()
     for turn in turns:
         samples = heard.between(turn.start, turn.end)[:, 0]
-        service.reviews.add(turn, await service.turn_workers.run(pack_losslessly, samples, RATE))
+        service.reviews.add(turn, await service.turn_workers.resume(pack_losslessly, samples, RATE))
 
 
 @sockets.websocket("/board")

@@ -30,7 +30,8 @@ async def _enrolled(name: str, service: Served) -> str:
 
 
 async def _kept(id: Annotated[int, Path(ge=1, lt=2**63)], service: Served) -> int:
-    return await service.store_workers.run(service.kept, id)
+    missing = f"there is no recording {id}"
+    return await service.store_workers.run(service.found, lambda s: s.recording(id).id, missing)
 
 
 Enrolled = Annotated[str, Depends(_enrolled)]

@@ -57,7 +57,7 @@ def _judge(
     top: int,
 ) -> Identification:
     names = tuple(map(service.enrolled, among)) or None
-    if not (recognizer := service.store.recognizer(names, form.prior, form.confidence)):
+    if not (recognizer := service.store.recognizer(names, form.via, form.rule)):
         raise HTTPException(409, "nobody is enrolled yet")
     (result,) = recognizer.identify(recording, top=top, one_talker=form.one_talker)
     service.metrics.decisions.labels("upload", (answer := accepted(result)).decision).inc()

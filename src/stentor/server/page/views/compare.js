@@ -1,7 +1,7 @@
 // Compare: a known voice against questioned recordings, with a report for the case file.
 import { form, request, runJob, save, session } from "../api.js";
 import { button, field, fill, h, heading, icon, notice } from "../dom.js";
-import { dropZone, progress, readingOptions } from "../parts.js";
+import { dropZone, numbered, progress, readingOptions } from "../parts.js";
 import { playButton } from "../player.js";
 import { decoded, waveform } from "../waveform.js";
 import { capital, clock, seconds, sentence } from "../words.js";
@@ -82,9 +82,6 @@ function side(number, title, lead, label) {
   const zone = dropZone(label, "Drop files here, or choose them", (files) => files.forEach(add), { multiple: true });
   return { exhibits, element: h("div.card.stack", numbered(number, title, lead), list, zone) };
 }
-
-const numbered = (number, title, lead) =>
-  h("div.person", h("span.number", String(number)), h("div.who", h("h2", title), h("small", lead)));
 
 function finding(said) {
   if (said.error) return notice("bad", h("strong", said.file), h("p", capital(sentence(said.error))));
