@@ -37,9 +37,13 @@ from .evaluation.trial_scoring import TrialScores as TrialScores
 from .evaluation.trial_scoring import score as score
 from .evaluation.trials import read_trials as read_trials
 from .forensics.case import Case as Case
+from .forensics.case import read_case as read_case
+from .forensics.checking import RecordCheck as RecordCheck
+from .forensics.checking import check_record as check_record
 from .forensics.comparison import Comparison as Comparison
 from .forensics.comparison import Finding as Finding
 from .forensics.comparison import compare as compare
+from .forensics.far_end import write_population_script as write_population_script
 from .forensics.report import write_comparison_report as write_comparison_report
 from .forensics.statement import Statement as Statement
 from .forensics.statement import state as state

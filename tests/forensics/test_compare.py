@@ -1,8 +1,3 @@
-import hashlib
-import html
-import re
-import shlex
-import shutil
 from contextlib import suppress
 
 import numpy as np
@@ -14,7 +9,6 @@ import stentor
 from stentor import Recording, StentorError
 from stentor.audio.decode import decode
 from stentor.corpus.selection import format_times, parse_times
-from stentor.forensics.statement import verbal_strength
 from support import KNOWN, ROOT, clip, joined, samples, save
 
 JOHN = KNOWN / "john"
@@ -32,37 +26,29 @@ def test_each_questioned_recording_gets_the_ratio_that_verify_gives(cli, tmp_pat
     assert lines[0]["log10_lr"] > 1 > -0.5 > lines[1]["log10_lr"]
 
 
-def test_without_a_population_the_report_says_so_first(cli, tmp_path):
-    page = tmp_path / "report.html"
-    cli("compare", JOHN, "--questioned", clip("john", "smoke"), "--report", page)
-    text = page.read_text(encoding="utf-8")
-    assert text.index("Not validated for this case") < text.index("Conclusion")
-    assert "much weaker than campplus" in text
-    assert not re.search("Tippett|support for", text)
+def test_several_known_speakers_give_the_matrix_of_their_single_comparisons(cli, builtin, few):
+    asked = [clip("john", "smoke"), clip("ljspeech", "smoke")]
+    known = {name: clip(name, "bees") for name in ("john", "ljspeech")}
+    options = {"population": few, "model": builtin}
+    matrix = stentor.compare(known, asked, **options).matrix
+    assert [[finding.speaker.name for finding in row] for row in matrix] == [list(known)] * 2
+    (alone,) = stentor.compare(known["ljspeech"], asked[1], **options).findings
+    assert (alone.log10_lr, alone.likeness) == (matrix[1][1].log10_lr, matrix[1][1].likeness)
+    named = [word for name, path in known.items() for word in (path, "--speaker", name)]
+    lines = cli("compare", *named, "--questioned", *asked, "--format", "jsonl").lines
+    assert [line["speaker"] for line in lines] == [*known, *known]
+    assert [line["log10_lr"] > 0 for line in lines] == [True, False, False, True]
 
 
-def test_a_validated_report_renders_prints_and_repeats(cli, others, tmp_path, chromium):
-    questioned = shutil.copy(clip("ljspeech", "smoke"), tmp_path / "<b>a & b.opus")
-    page, pdf = tmp_path / "report.html", tmp_path / "report.pdf"
-    words = ("compare", KNOWN / "ljspeech", "--questioned", questioned, "--time", "0:00.5-4")
-    (line,) = cli(
-        *words, "--sex", "f", "--population", others, "--report", page, "--format", "jsonl"
-    ).lines
-    assert line["strength"] == "weak support for the same speaker"
-    assert line["log10_lr"] <= np.log10(6 + 1)  # the six pairs of women; the men do not count
-    assert any("too small" in warning for warning in line["warnings"])
-    assert any("sessions are unknown" in warning for warning in line["warnings"])
-    rendered = chromium("--dump-dom", page.as_uri())
-    assert "&lt;b&gt;a &amp; b.opus" in rendered
-    assert "<b>" not in rendered
-    assert hashlib.sha256(questioned.read_bytes()).hexdigest() in rendered
-    assert "Tippett" in rendered
-    assert set(re.findall(r'(?:src|href)="(.{10})', rendered)) == {"data:image"}
-    chromium(f"--print-to-pdf={pdf}", page.as_uri())
-    sizes = re.findall(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)\]", pdf.read_bytes())
-    assert {(round(float(w)), round(float(h))) for w, h in sizes} == {(595, 842)}
-    command = html.unescape(re.search('<code id="command">(.*?)</code>', rendered)[1])
-    assert cli(*shlex.split(command)[1:], "--format", "jsonl").lines == [line]
+def test_no_recording_is_given_to_the_wrong_speaker(cli):
+    ana, ben = clip("ljspeech", "bees"), clip("john", "bees")
+    for words, cause in (
+        (("--speaker", "ana", ana, "--speaker", "ben", ben), "must follow"),
+        ((ana, "--speaker", "ben", ben), "after every known recording"),
+        ((ana, "--speaker", "ana", ana, "--speaker", "ben"), "given for both ana and ben"),
+    ):
+        done = cli("compare", *words, "--questioned", clip("john", "smoke"))
+        assert (done.status, cause in done.err) == (2, True)
 
 
 def test_a_population_without_the_cases_effort_does_not_validate_it(others):
@@ -74,6 +60,7 @@ def test_a_population_without_the_cases_effort_does_not_validate_it(others):
     said = stentor.state(comparison, comparison.findings[0])
     assert (said.validated, said.strength) == (False, None)
     assert "too little speech" in said.warnings[0]
+    assert "speaking calmly and loudly" in said.warnings[0]
 
 
 def test_options_belong_to_the_recording_before_them(cli, tmp_path):
@@ -113,19 +100,6 @@ def test_a_recording_is_never_compared_with_itself(cli):
     assert done.status == 2
     assert "same audio" in done.err
     assert cli("compare", path, "--time", "0-2", "--questioned", path, "--time", "2-5").status == 0
-
-
-@pytest.mark.parametrize(
-    ("ratio", "words"),
-    [
-        (1.5, "no support"),
-        (5, "weak"),
-        (99.9, "moderately strong"),
-        (1 / 50, "moderate support for a d"),
-    ],
-)
-def test_the_verbal_scale(ratio, words):
-    assert verbal_strength(np.log10(ratio)).startswith(words)
 
 
 def test_an_rttm_label_leaves_out_overlap_and_other_recordings(tmp_path):

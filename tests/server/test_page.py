@@ -204,7 +204,7 @@ def test_a_comparison_uses_the_speech_chosen_on_the_waveform(page, empty_server)
     page.get_by_label("Case number").fill(MARKUP)
     press(page, "Compare")
     report = downloaded(page, "Download the report").read_text()
-    assert f"-{end:g}" in report
+    assert f" to {end:g}," in report
     assert MARKUP not in report
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 SCOPED = (
     *("--track", "--channel", "--raw-rate", "--raw-encoding"),
-    *("--time", "--labels", "--label", "--effort"),
+    *("--time", "--labels", "--label", "--effort", "--speaker"),
 )
 NOT_FOR_LISTS = "--time and --labels are for recordings that the command names, and not for a list"
 
@@ -33,24 +33,30 @@ LabelOption = Annotated[
 
 @dataclass
 class Named:
-    """A file or folder, with the scoped options that follow it."""
+    """A file, a folder or a `corpus` of known speakers, with the scoped options that follow it."""
 
     path: str
     questioned: bool
     options: dict[str, str] = field(default_factory=dict)
+    corpus: bool = False
 
     def recordings(self) -> list["Recording"]:
         """Those in the file or folder, with all the scoped options applied."""
-        from stentor.corpus.reader import gather
+        from stentor.corpus.reader import gather, read_corpus
 
         options, numbers = self.options, {}
         for name in sorted(options.keys() & {"channel", "track", "raw-rate"}):
             if not (options[name].isdecimal() and len(options[name]) < 10):
                 raise StentorError(f"the {name} is {options[name]!r}; give a number from 1")
             numbers[name.replace("-", "_")] = int(options[name])
-        found = gather(self.path, raw_encoding=options.get("raw-encoding"), **numbers)
+        audio = read_corpus(self.path, needs=["speaker"]) if self.corpus else self.path
+        found = gather(audio, raw_encoding=options.get("raw-encoding"), **numbers)
         if "effort" in options:
             found = [replace(recording, effort=options["effort"]) for recording in found]
+        if "speaker" in options:
+            if self.questioned:
+                raise StentorError(f"{self.path}: --speaker is only for known recordings")
+            found = [replace(recording, speaker=options["speaker"]) for recording in found]
         return list(map(self.part_of, found))
 
     def part_of(self, recording: "Recording") -> "Recording":
@@ -109,8 +115,12 @@ def _named(words: Sequence[str], valued: set[str], divider: str, context: Any) -
             current, own, awaited = named.options, set[str](), False
         elif name in valued:
             value = value if equals else next(remaining)
-            if name in SCOPED:
-                if awaited:
+            if name == "--known" and "--speaker" in valued:
+                yield (named := Named(value, False, dict(for_all), corpus=True))
+                current, own = named.options, set()
+            elif name in SCOPED:
+                # A name that came first would be taken for that of the recording after it.
+                if awaited or (name == "--speaker" and current is for_all):
                     context.fail(f"{name} must follow the recording that it is for")
                 if current is not for_all and name in own:
                     context.fail(f"{name} is given twice for one recording")

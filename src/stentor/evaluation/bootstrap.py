@@ -80,13 +80,20 @@ def bootstrap(
     figures = [row for draws in _draws(len(speakers), resamples, seed) for row in measured(draws)]
     if not figures:
         return None
-    # Resamples of n speakers vary less than new samples would; Student's t makes up for it.
-    reach = stdtrit(matched - 1, (1 + confidence) / 2) * np.sqrt(matched / (matched - 1))
+    reach = reach_of(matched, confidence)
     eer, cllr, min_cllr, min_dcf = (
         _interval(values, figure, reach)
         for values, figure in zip(np.transpose(figures), whole, strict=True)
     )
     return Intervals(eer, cllr if finite.all() else (np.inf, np.inf), min_cllr, min_dcf)
+
+
+def reach_of(speakers: int, confidence: float = CONFIDENCE) -> float:
+    """How many normal deviates an interval spans to each side.
+
+    Resamples of n speakers vary less than new samples would; Student's t makes up for it.
+    """
+    return float(stdtrit(speakers - 1, (1 + confidence) / 2) * np.sqrt(speakers / (speakers - 1)))
 
 
 def implied_speakers(known: Ints, questioned: Ints, target: Flags) -> Ints:

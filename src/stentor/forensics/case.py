@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import PurePosixPath
 from typing import Any
 
+from stentor.base.display import Result
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.tables import read_text
@@ -15,7 +16,7 @@ MAX_CHARACTERS = 10_000  # of one entry
 
 
 @dataclass(frozen=True)
-class Case:
+class Case(Result):
     """The details that a report needs. It has a line to fill in for each that is empty.
 
     `same_speaker` and `different_speaker` are the two hypotheses in the examiner's words, and

@@ -1,9 +1,10 @@
 """A case's recordings, with all that a report must say about each."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -14,17 +15,43 @@ from stentor.audio.speech import Speech, load_speech
 from stentor.backend.voiceprint import Voiceprint
 from stentor.base.display import Result
 from stentor.corpus.recording import Encoded, Recording, Samples
+from stentor.forensics.matched_conditions import Heard
 from stentor.recognition.extraction import Extractor
 
 
 @dataclass(frozen=True, eq=False)
+class Source:
+    """`sha256` is of the whole file, or of the samples where there is none.
+
+    It is empty if the file cannot be read.
+    """
+
+    recording: Recording
+    sha256: str
+
+    @classmethod
+    def of(cls, recording: Recording) -> Self:
+        source = recording.source
+        if isinstance(source, Samples):
+            return cls(recording, hashlib.sha256(np.asarray(source.samples).tobytes()).hexdigest())
+        if isinstance(source, Encoded):
+            assert isinstance(source.data, bytes), "`gather` buffers every stream"
+            return cls(recording, hashlib.sha256(source.data).hexdigest())
+        return cls(anchored(recording), file_sha256(Path(recording.folder, source)))
+
+
+@dataclass(frozen=True, eq=False)
 class Exhibit(Result):
-    """`sha256` is of the whole file, or of the samples where there is none."""
+    """A recording of the case that can be used. `sha256` is as a `Source` has it."""
 
     recording: Recording
     sha256: str
     speech: Speech
     voiceprint: Voiceprint
+
+    @property
+    def heard(self) -> Heard:
+        return Heard(self.voiceprint, self.speech.quality.snr_db)
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
@@ -56,17 +83,21 @@ class Exhibit(Result):
 
 def examine(extractor: Extractor, recording: Recording) -> Exhibit:
     speech = load_speech(recording)
-    return Exhibit(
-        recording, _sha256(recording), speech, extractor.of_speech(speech, recording.effort)
-    )
+    voiceprint = extractor.of_speech(speech, recording.effort)
+    return Exhibit(recording, Source.of(recording).sha256, speech, voiceprint)
 
 
-def _sha256(recording: Recording) -> str:
-    source = recording.source
-    if isinstance(source, Samples):
-        return hashlib.sha256(np.asarray(source.samples).tobytes()).hexdigest()
-    if isinstance(source, Encoded):
-        assert isinstance(source.data, bytes), "`gather` buffers every stream"
-        return hashlib.sha256(source.data).hexdigest()
-    with Path(recording.folder, source).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def anchored(recording: Recording) -> Recording:
+    """The same recording, whatever the working directory later is."""
+    return replace(recording, folder=str(Path(recording.folder).absolute()))
+
+
+def file_sha256(path: Path) -> str:
+    """Empty for anything but a regular file that can be read."""
+    try:
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        pass
+    return ""

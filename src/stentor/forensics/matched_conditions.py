@@ -1,105 +1,126 @@
-"""Making a population's recordings resemble a case's, in effort, channel and length."""
+"""A comparison's conditions, and making a population's recordings resemble them.
+
+Conditions are rounded, so that like comparisons share one imitation and one validation.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from stentor.audio.augmentation import in_noise, through_telephone
-from stentor.audio.speech import Speech, load_speech, prepare, shorten
-from stentor.backend.site import Take
+from stentor.audio.speech import Speech, prepare, shorten
+from stentor.backend.profiles import is_female
 from stentor.backend.voiceprint import Condition, Known, Voiceprint
-from stentor.base.errors import RecordingError
-from stentor.corpus.recording import Recording
-from stentor.effort.estimate import estimate_effort
-from stentor.forensics.exhibits import Exhibit
-from stentor.recognition.extraction import Extractor
+from stentor.effort.estimate import Effort
 
 NEAR_LEVEL = 0.3  # a recording this near the questioned one's effort can stand in for it
 PINK_EXCESS_DB = 2  # pink noise at a nominal ratio measures this much worse
+NOISE_STEP_DB = 5
+LEVEL_STEP = 0.2
+LENGTH_STEP = 2**0.5
 
 
-@dataclass(frozen=True)
-class Channel:
-    condition: Condition
+@dataclass(frozen=True, eq=False)
+class Heard:
+    """A recording's voiceprint, and how far its speech is above the noise."""
+
+    voiceprint: Voiceprint
     snr_db: float
 
+
+@dataclass(frozen=True)
+class Imitation:
+    """What is done to a recording: cut to `seconds`, put in noise, and sent by telephone."""
+
+    seconds: float | None = None
+    snr_db: float | None = None
+    telephone: bool = False
+
+    @classmethod
+    def of(cls, heard: Heard, seconds: float) -> Self:
+        noisy = "noisy" in heard.voiceprint.notes
+        snr_db = NOISE_STEP_DB * round(heard.snr_db / NOISE_STEP_DB) if noisy else None
+        return cls(_rounded(seconds), snr_db, heard.voiceprint.condition is Condition.NARROWBAND)
+
+    @property
+    def degrades(self) -> bool:
+        return self.telephone or self.snr_db is not None
+
+    def needed_by(self, heard: Heard) -> "Imitation":
+        """The steps that a recording does not have already."""
+        longer = self.seconds and _rounded(heard.voiceprint.seconds) > self.seconds
+        cleaner = self.snr_db is not None and heard.snr_db > self.snr_db + NOISE_STEP_DB
+        return Imitation(
+            self.seconds if longer else None,
+            self.snr_db if cleaner else None,
+            self.telephone and heard.voiceprint.condition is not Condition.NARROWBAND,
+        )
+
     def impose(self, speech: Speech) -> Speech:
-        if Condition.of(speech) >= self.condition:
-            return speech
-        if self.snr_db < speech.quality.snr_db - 6:
-            speech = in_noise(speech, self.snr_db + PINK_EXCESS_DB)
-        if self.condition is Condition.NARROWBAND:
-            speech = through_telephone(speech)
-        return prepare(speech.audio)
+        """Raises `RecordingError` if too little speech is left."""
+        heard = shorten(speech, self.seconds) if self.seconds else speech
+        if self.snr_db is not None:
+            heard = in_noise(heard, self.snr_db + PINK_EXCESS_DB)
+        if self.telephone:
+            heard = through_telephone(heard)
+        return prepare(heard.audio) if self.degrades else heard
 
 
 @dataclass(frozen=True)
-class Case:
-    """What the population's recordings are made to resemble."""
+class Conditions:
+    """All that a validation depends on.
 
-    known: Channel
-    questioned: Channel
+    The known speaker has `calm_seconds` and `loud_seconds` of speech. `level` is the questioned
+    recording's effort, which the examiner may have `stated`.
+    """
+
+    female: bool
+    known: Imitation
+    calm_seconds: float
+    loud_seconds: float
+    questioned: Imitation
     level: float
     stated: bool
-    seconds: float
+
+    @classmethod
+    def of(cls, known: Sequence[Heard], questioned: Heard, sex: str | None) -> Self:
+        prints, probe = [each.voiceprint for each in known], questioned.voiceprint
+        calm, loud = (sum(v.seconds for v in prints if v.effort.loud == x) for x in (False, True))
+        best = min(known, key=lambda each: (each.voiceprint.condition, -each.snr_db))
+        return cls(
+            is_female([Known(voiceprint, "", sex) for voiceprint in prints]),
+            Imitation.of(best, max(calm, loud)),
+            calm and _rounded(calm),
+            loud and _rounded(loud),
+            Imitation.of(questioned, probe.seconds),
+            round(LEVEL_STEP * round(_level(probe.effort) / LEVEL_STEP), 1),
+            probe.effort.stated,
+        )
+
+    def can_stand_in(self, effort: Effort) -> bool:
+        """Whether a recording of this effort can play the questioned one."""
+        return abs(_level(effort) - self.level) <= NEAR_LEVEL
+
+    def enrol(self, recordings: list[Known]) -> list[list[Known]]:
+        """Enrol as much calm and as much loud speech as the case has of its known speaker."""
+        chosen = []
+        for loud, wanted in ((False, self.calm_seconds), (True, self.loud_seconds)):
+            alike = [k for k in recordings if k.voiceprint.effort.loud == loud]
+            if wanted and not alike:
+                return []
+            seconds = np.array([k.voiceprint.seconds for k in alike])
+            enough = max(int(np.sum(seconds.cumsum() - seconds / 2 < wanted)), 1)
+            chosen += alike[:enough] if wanted else []
+        return [chosen]
 
 
-def case_of(known: Sequence[Exhibit], questioned: Exhibit) -> Case:
-    probe = questioned.voiceprint
-    channel = min(map(_channel_of, known), key=lambda each: (each.condition, -each.snr_db))
-    level = float(np.clip(probe.effort.level, 0, 1))
-    return Case(channel, _channel_of(questioned), level, probe.effort.stated, probe.seconds)
+def _level(effort: Effort) -> float:
+    return min(max(effort.level, 0.0), 1.0)
 
 
-def _channel_of(exhibit: Exhibit) -> Channel:
-    noisy = "noisy" in exhibit.voiceprint.notes
-    return Channel(exhibit.voiceprint.condition, exhibit.speech.quality.snr_db if noisy else np.inf)
-
-
-def take_like(extractor: Extractor, case: Case, recording: Recording) -> tuple[bytes, Take]:
-    """Return the sound's digest, and the recording as each side of the case would have it."""
-    speech = load_speech(recording)
-    voiceprint = extractor.of_speech(case.known.impose(speech), recording.effort)
-    known = Known.of(recording, voiceprint)
-    effort = recording.effort if case.stated else None  # measured as the case's was
-    own = estimate_effort(speech, effort)
-    if abs(np.clip(own.level, 0, 1) - case.level) > NEAR_LEVEL:
-        return speech.digest, Take(known, None)
-    try:
-        heard = case.questioned.impose(shorten(speech, case.seconds))
-    except RecordingError:  # too little of it is left
-        return speech.digest, Take(known, None)
-    if heard is speech and Condition.of(speech) == voiceprint.condition:
-        probe = replace(voiceprint, effort=own)
-    else:
-        questioned = replace(extractor.against(Condition), one_talker=True)
-        probe = questioned.of_speech(heard, effort)
-    return speech.digest, Take(known, probe)
-
-
-def enrol_like(known: Sequence[Voiceprint], recordings: list[Known]) -> list[list[Known]]:
-    """Enrol as much calm and as much loud speech as the case has of its known speaker."""
-    chosen = []
-    for loud in (False, True):
-        wanted = sum(v.seconds for v in known if v.effort.loud == loud)
-        alike = [k for k in recordings if k.voiceprint.effort.loud == loud]
-        if wanted and not alike:
-            return []
-        seconds = np.array([k.voiceprint.seconds for k in alike])
-        enough = max(int(np.sum(seconds.cumsum() - seconds / 2 < wanted)), 1)
-        chosen += alike[:enough] if wanted else []
-    return [chosen]
-
-
-def describe(case: Case, probe: Voiceprint) -> tuple[str, ...]:
-    def channel(side: Channel) -> str:
-        noise = f"in noise at {side.snr_db:.0f} dB" if side.snr_db < np.inf else ""
-        band = "telephone band" if side.condition is Condition.NARROWBAND else ""
-        return ", ".join(filter(None, [band, noise])) or "as recorded"
-
-    return (
-        f"Known side: as much speech as the case has, of the same efforts; {channel(case.known)}.",
-        f"Questioned side: at most {case.seconds:.1f} s of {probe.effort.label} speech; "
-        f"{channel(case.questioned)}.",
-    )
+def _rounded(seconds: float) -> float:
+    """The nearest of 0.7, 1, 1.4, 2, 2.8 and so on."""
+    steps = max(round(np.log(seconds) / np.log(LENGTH_STEP)), -1)
+    return round(LENGTH_STEP**steps, 1)

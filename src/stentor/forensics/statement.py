@@ -1,17 +1,20 @@
-"""A finding in words. The terminal and the report say the same."""
+"""A finding in words. The terminal, the report and the record say the same."""
 
 import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from stentor.base.display import Result
-from stentor.base.wording import times
+from stentor.base.wording import count, times
+from stentor.corpus.recording import Recording
 from stentor.corpus.selection import format_times
 from stentor.forensics.comparison import Comparison, Finding
-from stentor.forensics.exhibits import Exhibit
+from stentor.forensics.population import SIDES
+from stentor.forensics.validation import Validation
 
-SAME = "the known speaker is speaking in the questioned recording"
-DIFFERENT = "another person of the same sex is speaking"
-SCALE_SOURCE = "ENFSI Guideline for Evaluative Reporting in Forensic Science (2015)"
+ENOUGH_SPEAKERS = 30
 # The likelihood ratio at which each strength begins.
 SCALE = (
     (1_000_000, "extremely strong"),
@@ -21,11 +24,24 @@ SCALE = (
     (10, "moderate"),
     (2, "weak"),
 )
+MEASURES = {
+    "self_score": "sameness of voices",
+    "modulation_db": "clarity",
+    "treble_db": "treble",
+    "whisper": "whispering",
+    "scream": "screaming",
+    "cross_score": "shared channel",
+    "effort_gap": "gap in effort",
+}
 
 
 @dataclass(frozen=True)
 class Statement(Result):
-    """`strength` is verbal, and only a validated ratio has it. `cllr` is its validation's."""
+    """`conclusion` can be read aloud. `speaker` is the known speaker's name, if they have one.
+
+    Only a `validated` ratio has an interval, from `log10_lr_low` to `log10_lr_high`, and a verbal
+    `strength`. Of any other, the first of the `warnings` says why it is not.
+    """
 
     file: str
     selection: str
@@ -40,75 +56,173 @@ class Statement(Result):
     speech_seconds: float
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    speaker: str | None
+    log10_lr_low: float | None
+    log10_lr_high: float | None
 
 
 def state(comparison: Comparison, finding: Finding) -> Statement:
-    voiceprint, validation = finding.questioned.voiceprint, finding.validation
-    ratio = finding.log10_lr
-    favoured, other = (SAME, DIFFERENT) if ratio >= 0 else (DIFFERENT, SAME)
-    factor = "" if times(ratio) == "1" else f"{times(ratio)} times "
-    conclusion = f"The observations are about {factor}as probable if {favoured} as if {other}."
+    voiceprint, cautious = finding.questioned.voiceprint, finding.cautious_log10_lr
+    low, high = (round(end, 4) for end in finding.interval) if finding.interval else (None, None)
     return Statement(
         finding.questioned.recording.name,
-        shlex.join(_words(finding.questioned)[1:]),
-        round(ratio, 4),
+        shlex.join(_selection(finding.questioned.recording)),
+        round(finding.log10_lr, 4),
         round(finding.score, 4),
-        conclusion,
-        verbal_strength(ratio) if validation and validation.figures.cllr < 1 else None,
-        validation is not None,
-        validation.figures.cllr if validation else None,
+        conclusion(finding),
+        None if cautious is None else verbal_strength(cautious),
+        finding.obstacle is None,
+        round(finding.validation.figures.cllr, 4) if finding.validation else None,
         comparison.model.name,
         voiceprint.effort.label,
-        voiceprint.seconds,
+        float(voiceprint.seconds),
         voiceprint.notes,
-        _warnings(comparison, finding),
+        tuple(_warnings(comparison, finding)),
+        finding.speaker.name,
+        low,
+        high,
     )
 
 
+def conclusion(finding: Finding, recording: str = "the questioned recording") -> str:
+    """Whole sentences, with no symbol or term of art."""
+    ratio, cautious = finding.log10_lr, finding.cautious_log10_lr
+    people = [finding.speaker.name or "the known speaker", "another person of the same sex"]
+    favoured, other = people if ratio >= 0 else reversed(people)
+    speaker = f"the speaker in {recording} is {favoured}"
+    evidence = (
+        f"voice evidence is about equally probable whether {speaker} or {other}."
+        if times(ratio) == "1"
+        else f"voice evidence is about {times(ratio)} times more probable if {speaker} than if it "
+        f"is {other}."
+    )
+    if finding.interval is None or cautious is None:
+        return (
+            "This result is not validated, so it supports no conclusion in court. "
+            f"As a lead for an inquiry only, the {evidence}"
+        )
+    if times(ratio) == "1":
+        return f"The {evidence} The findings support neither view."
+    doubt = "Allowing for the limited number of people on whom the method was tested,"
+    if not (strength := _strength(cautious)):
+        return (
+            f"The {evidence} {doubt} it could be about equally probable either way. "
+            "The findings therefore support neither view."
+        )
+    most = max(finding.interval, key=abs)
+    return (
+        f"The {evidence} {doubt} that figure could lie between {times(cautious)} and "
+        f"{times(most)}. Taking the lower figure, the findings give {strength} support for the "
+        f"view that it is {favoured}, rather than {other}."
+    )
+
+
+def warnings_once(titled: Sequence[tuple[str, Statement]]) -> dict[str, str]:
+    """Each warning, with the titles of the comparisons that it is for, unless that is all.
+
+    The reasons why ratios are not validated come first.
+    """
+    titles: dict[str, list[str]] = {s.warnings[0]: [] for _, s in titled if not s.validated}
+    for title, said in titled:
+        for warning in said.warnings:
+            titles.setdefault(warning, []).append(title)
+    return {text: "; ".join(own) * (len(own) < len(titled)) for text, own in titles.items()}
+
+
+def ratio(log10_lr: float) -> str:
+    """Such as 120, or 1/15."""
+    return times(log10_lr) if log10_lr >= 0 or times(log10_lr) == "1" else f"1/{times(log10_lr)}"
+
+
 def verbal_strength(log10_lr: float) -> str:
-    size = float(times(log10_lr).replace(",", ""))  # as it is printed, so that the two agree
     side = "the same speaker" if log10_lr > 0 else "a different speaker"
-    strength = next((words for least, words in SCALE if size >= least), None)
+    strength = _strength(log10_lr)
     return f"{strength} support for {side}" if strength else "no support for either hypothesis"
 
 
-def _warnings(comparison: Comparison, finding: Finding) -> tuple[str, ...]:
-    if finding.validation is None:
-        why = "no relevant population was given"
-        if comparison.population:
-            why = "the population has too little speech of this case's sex and effort"
-        found = [f"This ratio is not validated for this case: {why}. It rests on general defaults."]
-    else:
-        found = list(finding.validation.caveats)
-        if finding.validation.figures.cllr >= 1:
-            found.insert(0, "Validation failed: in these conditions the ratios do not inform.")
-    if comparison.doubt:
-        found.insert(0, f"The known recordings may not be one person's. {comparison.doubt}.")
+def _strength(log10_lr: float) -> str | None:
+    size = float(times(log10_lr).replace(",", ""))  # as it is printed, so that the two agree
+    return next((words for least, words in SCALE if size >= least), None)
+
+
+def _warnings(comparison: Comparison, finding: Finding) -> Iterator[str]:
+    if finding.obstacle:
+        yield _obstacle(finding)
+    if finding.speaker.doubt:
+        yield f"The known recordings may not be one person's. {finding.speaker.doubt}."
+    if finding.validation:
+        yield from _caveats(comparison, finding, finding.validation)
+    if comparison.population and not finding.speaker.sex:
+        sex = "woman" if finding.conditions.female else "man"
+        yield (
+            f"From pitch alone, {finding.speaker.name or 'the known speaker'} was taken for a "
+            f"{sex}. If that is wrong, the wrong people were used for comparison."
+        )
     if comparison.model.card.caveat:
-        found.append(comparison.model.card.caveat)
-    notes = {note for e in (finding.questioned, *comparison.known) for note in e.voiceprint.notes}
-    found += [f"A {n} is outside what was validated." for n in ("whisper", "scream") if n in notes]
-    return tuple(found)
+        yield comparison.model.card.caveat
 
 
-def repeating_command(comparison: Comparison) -> str:
-    """The shell command that gives this result again, from the same working directory."""
-    words = [
-        "stentor",
-        "compare",
-        *(w for e in comparison.known for w in _words(e)),
-        "--questioned",
-    ]
-    words += [word for exhibit in comparison.questioned for word in _words(exhibit)]
-    words += ["--population", comparison.population] if comparison.population else []
-    words += ["--sex", comparison.sex] if comparison.sex else []
-    words += ["--one-talker"] if comparison.one_talker else []
-    return shlex.join([*words, "--model", comparison.model.name])
+def _obstacle(finding: Finding) -> str:
+    """Why a ratio is not validated, and what population would do."""
+    conditions = finding.conditions
+    people = f"{ENOUGH_SPEAKERS} or more {'women' if conditions.female else 'men'}"
+    if finding.obstacle == "uninformative":
+        return (
+            "On the population, the method was not shown to tell people apart in these conditions: "
+            "the interval of its cost, Cllr, reaches 1. Longer or better recordings, or a larger "
+            "population, might change that."
+        )
+    if finding.obstacle == "unlike":
+        unlike = [measure for measure in finding.likeness if not measure.like]
+        ways = _listed(list(dict.fromkeys(MEASURES[measure.name] for measure in unlike)))
+        sides = [side for side in SIDES if {side, "pair"} & {measure.side for measure in unlike}]
+        return (
+            f"The population's recordings are unlike this case's in {ways}, so the population was "
+            f"not used. One that would do has {people}, each recorded on two days, speaking as in "
+            f"this case, through the equipment and in the surroundings of the {_listed(sides)} "
+            "speech. The present population can be played through that equipment and "
+            "recorded again."
+        )
+    efforts = {"calmly": conditions.calm_seconds, "loudly": conditions.loud_seconds}
+    manner = {way for way, seconds in efforts.items() if seconds}
+    manner.add("loudly" if finding.probe.effort.loud else "calmly")
+    why = {
+        "no-population": "No population was given, so the ratio rests on general defaults.",
+        "no-trials": "The population has too little speech of this case's sex and effort.",
+        "too-few": "Too few of the population's speakers could be tested to judge the method.",
+    }
+    return (
+        f"{why[str(finding.obstacle)]} A population that would do has {people}, each recorded on "
+        f"two days, speaking {_listed(sorted(manner))}, over channels like this case's."
+    )
 
 
-def _words(exhibit: Exhibit) -> list[str]:
-    recording = exhibit.recording
-    words = [f"./{recording.name}" if recording.name.startswith("-") else recording.name]
+def _caveats(comparison: Comparison, finding: Finding, validation: Validation) -> Iterator[str]:
+    assert comparison.population
+    takes = [take for own in validation.takes for take in own]
+    if validation.speakers < ENOUGH_SPEAKERS and finding.obstacle != "too-few":
+        yield (
+            f"The population is small: {count(validation.speakers, 'speaker')} could be tested "
+            f"against themselves, and {ENOUGH_SPEAKERS} or more are advised."
+        )
+    if not all(take.known.session for take in takes):
+        yield (
+            "The population's sessions are unknown. Two recordings from one sitting are more alike "
+            "than a case's, so the tests may flatter the method."
+        )
+    steps = (comparison.population.imitated(side, finding.conditions) for side in SIDES)
+    if any(step.degrades for step in steps):
+        yield "The case's noise or telephone band was imitated on cleaner recordings."
+    if np.median([take.probe.seconds for take in takes if take.probe]) < finding.probe.seconds / 3:
+        yield "The population's recordings are much shorter than the questioned one."
+
+
+def _listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _selection(recording: Recording) -> list[str]:
+    """The options that choose this speech on the command line."""
     chosen = {
         "track": recording.track,
         "channel": recording.channel,
@@ -116,8 +230,8 @@ def _words(exhibit: Exhibit) -> list[str]:
         "raw-encoding": recording.raw_encoding,
         "effort": recording.effort,
     }
-    if "labels" in recording.extra:
+    if "labels" in recording.extra and "label" in recording.extra:
         chosen |= {name: recording.extra[name] for name in ("labels", "label")}
     else:
         chosen["time"] = format_times(recording.spans)
-    return words + [w for name, value in chosen.items() if value for w in (f"--{name}", str(value))]
+    return [w for name, value in chosen.items() if value for w in (f"--{name}", str(value))]

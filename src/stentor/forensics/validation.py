@@ -1,130 +1,126 @@
-"""Calibrating and validating on a relevant population, under the conditions of one case."""
+"""Calibrating and validating on a relevant population, under the conditions of one comparison."""
 
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
 from stentor.backend.calibration import Bounds
-from stentor.backend.profiles import is_female
+from stentor.backend.correction import Correction
 from stentor.backend.scoring import Backend, Site
-from stentor.backend.site import Take, empirical_bounds, hold_out
-from stentor.backend.voiceprint import Condition, Known
-from stentor.base.arrays import Flags, Floats
-from stentor.base.progress import note
-from stentor.corpus.each import map_usable
-from stentor.corpus.recording import Recording
+from stentor.backend.site import UNCORRECTED, SiteTrials, Take, empirical_bounds, hold_out
+from stentor.backend.voiceprint import Known
+from stentor.base.arrays import Flags, Floats, Ints
+from stentor.encoders.registry import Model
 from stentor.evaluation.bootstrap import Intervals, bootstrap
-from stentor.forensics.exhibits import Exhibit
-from stentor.forensics.matched_conditions import Case, case_of, describe, enrol_like, take_like
-from stentor.recognition.extraction import Extractor
+from stentor.forensics.matched_conditions import Conditions
+from stentor.stats.elub import elub
 from stentor.stats.metrics import Figures, measure
 
-ENOUGH_SPEAKERS = 30
+RESAMPLES = 200
+MAX_REFIT_TRIALS = 2_000  # of each class; a resample's correction is fitted on no more
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """Held-out trials of the population. `speakers` counts those with same-speaker trials."""
+    """Held-out trials of the population, and what they teach.
 
-    scores: Floats
-    log10_lrs: Floats
-    target: Flags
-    figures: Figures
-    intervals: Intervals | None
+    `log10_lrs` are the trials' ratios, each from a calibration that had not seen its speaker.
+    """
+
+    model: Model
+    conditions: Conditions
+    takes: Sequence[Sequence[Take]]
+    trials: SiteTrials
+    unbounded: Floats
     bounds: Bounds
-    speakers: int
-    conditions: tuple[str, ...]
-    caveats: tuple[str, ...]
+
+    @property
+    def scores(self) -> Floats:
+        return self.trials.matches.score
+
+    @property
+    def target(self) -> Flags:
+        return self.trials.target
+
+    @property
+    def speakers(self) -> int:
+        """How many were tested against themselves."""
+        return self.trials.tested
+
+    @cached_property
+    def log10_lrs(self) -> Floats:
+        return self.bounds.apply(self.unbounded)
+
+    @cached_property
+    def figures(self) -> Figures:
+        return measure(self.log10_lrs, self.target)
+
+    @cached_property
+    def intervals(self) -> Intervals | None:
+        """None where there are too few speakers to resample."""
+        return bootstrap(self.log10_lrs, self.target, self.trials.known, self.trials.questioned)
+
+    @property
+    def informs(self) -> bool:
+        """Whether the whole interval of Cllr is below that of saying nothing."""
+        return self.intervals is not None and self.intervals.cllr[1] < 1
+
+    def backend(self, known: Sequence[Known]) -> Backend:
+        """The system that was validated, for one known speaker."""
+        return Backend(self.model, [known], self._site, self.bounds)
+
+    def resampled_backends(self, known: Sequence[Known], kind: int) -> Iterator[Backend]:
+        """The same, as other samples of the population would make it, for one `kind` of trial.
+
+        Each draws the speakers with replacement, and learns the compensation, the correction and
+        the bounds again. The trials keep their held-out scores.
+        """
+        random, count = np.random.default_rng(0), len(self.takes)
+        trials, rows = self.trials, self.trials.kinds.get(kind)
+        refitted = _thinned(trials, rows, random) if rows is not None else np.empty(0, int)
+        pair = np.minimum(trials.known, trials.questioned) * count
+        pair += np.maximum(trials.known, trials.questioned)
+        by_pair = np.argsort(pair, kind="stable")
+        _, starts, sizes = np.unique(pair[by_pair], return_index=True, return_counts=True)
+        for _ in range(RESAMPLES):
+            drawn = random.integers(count, size=count)
+            times = np.bincount(drawn, minlength=count)
+            weights = times[trials.known] * np.where(trials.target, 1, times[trials.questioned])
+            fitted = refitted.repeat(weights[refitted])
+            tested = times[np.unique(trials.questioned[refitted][trials.target[refitted]])].sum()
+            ratios, gaps = trials.uncorrected[fitted], trials.matches.gap[fitted]
+            correction = Correction.fit(ratios, gaps, trials.target[fitted], int(tested))
+            one_each = by_pair[starts + random.integers(sizes)]
+            bounds = self._bounds(one_each.repeat(weights[one_each]))
+            site = Site([self._site.speakers[i] for i in drawn], {kind: correction})
+            yield Backend(self.model, [known], site, bounds)
+
+    @cached_property
+    def _site(self) -> Site:
+        corrections = {kind: self.trials.fit(rows) for kind, rows in self.trials.kinds.items()}
+        return Site([[take.known for take in own] for own in self.takes], UNCORRECTED | corrections)
+
+    def _bounds(self, rows: Ints) -> Bounds:
+        if len(set(self.target[rows])) < 2:
+            return Bounds(1, 1)
+        lowest, highest = elub(self.unbounded[rows] / np.log(10), self.target[rows])
+        return Bounds(10**lowest, 10**highest)
 
 
 def validate(
-    extractor: Extractor,
-    population: Sequence[Recording],
-    known: Sequence[Exhibit],
-    questioned: Exhibit,
-    sex: str | None,
-    executor: Executor | None,
-) -> tuple[Backend, Validation] | None:
-    """Return the case's backend and its validation, or None if the population gives no trials."""
-    probe = questioned.voiceprint
-    case = case_of(known, questioned)
-    work = partial(take_like, extractor, case)
-    suspect = [[Known(exhibit.voiceprint, "known", sex) for exhibit in known]]
-    female = is_female(suspect[0])
-    candidates = [r for r in population if r.sex != ("m" if female else "f")]
-    found = _speakers(map_usable(work, candidates, "Validating", executor), [*known, questioned])
-    speakers = [own for own in found if is_female([take.known for take in own]) == female]
-    like_known = partial(enrol_like, [exhibit.voiceprint for exhibit in known])
-    trials = hold_out(extractor.model, [], speakers, enrolments=like_known) if speakers else None
+    model: Model, conditions: Conditions, takes: Sequence[Sequence[Take]]
+) -> Validation | None:
+    """Test the system on a population's `takes`. None unless both kinds of trial arise."""
+    trials = hold_out(model, [], takes, enrolments=conditions.enrol) if takes else None
     if trials is None:
         return None
-    corrections = {kind: trials.fit(rows) for kind, rows in trials.kinds.items()}
-    site = Site([[take.known for take in own] for own in speakers], corrections)
-    held_out, target = trials.cross_validated(), trials.target
+    held_out = trials.cross_validated()
     bounds = empirical_bounds(held_out, trials.known, trials.questioned)
-    backend, ratios = Backend(extractor.model, suspect, site, bounds), bounds.apply(held_out)
-    told = "was stated" if sex else "was judged from pitch"
-    return backend, Validation(
-        trials.matches.score,
-        ratios,
-        target,
-        measure(ratios, target),
-        bootstrap(ratios, target, trials.known, trials.questioned),
-        bounds,
-        trials.tested,
-        (
-            f"Only its {'women' if female else 'men'}: the known speaker's sex {told}.",
-            *describe(case, probe),
-        ),
-        _caveats(case, speakers, trials.tested),
-    )
+    return Validation(model, conditions, takes, trials, held_out, bounds)
 
 
-def _speakers(
-    takes: Iterable[tuple[Recording, tuple[bytes, Take]]], exhibits: Sequence[Exhibit]
-) -> list[list[Take]]:
-    """Group takes. A sound counts once, and nobody may be in both the case and the population."""
-    sounds = {exhibit.speech.digest for exhibit in exhibits}
-    files = {path.resolve() for exhibit in exhibits if (path := exhibit.recording.path)}
-    groups: dict[str, list[Take]] = {}
-    seen, involved = set(), set()
-    for recording, (digest, take) in takes:
-        whole_file = recording.path and not (
-            recording.spans or recording.channel or recording.track
-        )
-        if digest in sounds or (
-            whole_file and recording.path and recording.path.resolve() in files
-        ):
-            involved.add(take.known.speaker)
-        elif digest not in seen:
-            groups.setdefault(take.known.speaker, []).append(take)
-        seen.add(digest)
-    for name in sorted(involved):
-        note(f"{name} is left out of the population, for having a recording of this case")
-    return [own for name, own in sorted(groups.items()) if name not in involved]
-
-
-def _caveats(case: Case, speakers: Sequence[Sequence[Take]], tested: int) -> tuple[str, ...]:
-    takes = [take for own in speakers for take in own]
-    probes = [take.probe for take in takes if take.probe]
-    doubts = {
-        f"The population is too small: {tested} speakers could be tested against themselves, and "
-        f"{ENOUGH_SPEAKERS} or more are advised.": tested < ENOUGH_SPEAKERS,
-        "The population's sessions are unknown. Two recordings from one sitting are more alike "
-        "than a case's, so the figures may flatter the system.": not all(
-            t.known.session for t in takes
-        ),
-        "The case's noise or telephone band was imitated on cleaner recordings.": any(
-            side.condition is not Condition.CLEAN for side in (case.known, case.questioned)
-        ),
-        "Most of the population's recordings are of poorer quality than the questioned one.": (
-            np.mean([probe.condition > case.questioned.condition for probe in probes]) > 0.5
-        ),
-        "The population's recordings are much shorter than the questioned one.": (
-            np.median([probe.seconds for probe in probes]) < case.seconds / 3
-        ),
-    }
-    return tuple(text for text, holds in doubts.items() if holds)
+def _thinned(trials: SiteTrials, rows: Flags, random: np.random.Generator) -> Ints:
+    classes = (np.flatnonzero(rows & (trials.target == same)) for same in (True, False))
+    return np.concatenate([random.permutation(each)[:MAX_REFIT_TRIALS] for each in classes])

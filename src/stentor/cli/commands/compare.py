@@ -1,6 +1,5 @@
 """``compare``."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +10,7 @@ from stentor.base.errors import Refusal, StentorError
 from stentor.cli import options as o
 from stentor.cli.answers import legend
 from stentor.cli.groups import app
-from stentor.cli.output import print_results
+from stentor.cli.output import print_results, print_table
 from stentor.cli.scoped import LabelOption, LabelsOption, Named, ScopedCommand, TimeOption
 from stentor.cli.terminal import printable
 
@@ -24,16 +23,36 @@ Many = list[str] | None
 @app.command(cls=ScopedCommand)
 def compare(
     context: Context,
-    known: Annotated[list[str], Argument(metavar="KNOWN...", help="Recordings of one person.")],
     questioned: Annotated[
         list[str], Option(metavar="AUDIO...", help="The recordings in question.")
     ],
+    recordings: Annotated[
+        Many, Argument(metavar="KNOWN...", help="Recordings of one person, unless they are named.")
+    ] = None,
+    known: Annotated[
+        Many, Option(metavar="CORPUS", help="Several known people: a list, or a sub-folder each.")
+    ] = None,
+    case: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="The case's details, for the report.")
+    ] = None,
     population: Annotated[
         Path | None, Option(metavar="CORPUS", help="Calibrate and validate on these people.")
     ] = None,
+    known_via: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The population's script, through the known side's channel."),
+    ] = None,
+    questioned_via: Annotated[
+        Path | None, Option(metavar="FILE", help="The same, through the questioned side's.")
+    ] = None,
     sex: Annotated[str | None, Option(metavar="f|m", help="The known speaker's sex.")] = None,
-    report: Annotated[Path | None, Option(metavar="OUT.html", help="Write a report.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Write a report, and OUT.record.json.")
+    ] = None,
     export: Annotated[Path | None, Option(metavar="FOLDER", help="Write the speech used.")] = None,
+    speaker: Annotated[
+        Many, Option(metavar="NAME", help="Whose the recording before it is.")
+    ] = None,
     channel: Annotated[Many, Option(metavar="N", help="* The channel, counting from 1.")] = None,
     track: Annotated[Many, Option(metavar="N", help="* The sound track, counting from 1.")] = None,
     raw_rate: Annotated[Many, Option(metavar="HZ", help="* The rate of headerless audio.")] = None,
@@ -52,30 +71,38 @@ def compare(
     workers: o.WorkersOption = None,
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
-    """Weigh questioned recordings against a known voice.
+    """Weigh questioned recordings against known voices.
 
     An option marked * applies to the recording just before it, or to all if it comes first.
     """
     from stentor.base.files import check_new_folder, check_outputs
     from stentor.corpus.inputs import corpus_files
+    from stentor.forensics.record import record_path
 
     named: list[Named] = context.meta["named"]
     sides = [[r for n in named if n.questioned == side for r in n.recordings()] for side in (0, 1)]
     if not sides[0]:
         raise StentorError("name the known recordings first, and the others after --questioned")
-    lists = [n.options["labels"] for n in named if "labels" in n.options] + [population or ""]
+    if len({recording.speaker is None for recording in sides[0]}) > 1:
+        raise StentorError("give --speaker after every known recording, or after none")
+    lists = [n.path if n.corpus else n.options.get("labels") for n in named] + [population, case]
     others = stentor.read_corpus(population) if population and report else []
-    check_outputs([report], corpus_files(filter(None, lists), [*sides[0], *sides[1], *others]))
+    inputs = corpus_files(filter(None, lists), [*sides[0], *sides[1], *others])
+    check_outputs([report, report and record_path(report)], inputs)
     if export:
         check_new_folder(export)
     with o.executor_from(workers) as executor:
         comparison = stentor.compare(
             sides[0],
             sides[1],
+            case=case,
             population=population,
+            known_via=known_via,
+            questioned_via=questioned_via,
             sex=sex,
-            model=stentor.load_model(model, device=device),
+            model=model,
             one_talker=one_talker,
+            device=device,
             executor=executor,
         )
     for refusal in comparison.unused:
@@ -93,16 +120,38 @@ def compare(
     for each in said:
         if isinstance(each, Refusal):
             each.report()
-        else:
-            print(*map(printable, _lines(each)), sep="\n")
-    if not comparison.questioned:
+    if not (statements := [each for each in said if not isinstance(each, Refusal)]):
         raise Exit(2)
+    _print_statements(statements, len(comparison.speakers))
 
 
-def _lines(said: "Statement") -> Iterator[str]:
-    name = f"{said.file} {said.selection}".strip()
-    yield f"{name} ({said.speech_seconds:.1f} s of {said.effort} speech; model {said.model})"
-    yield f"  {said.conclusion}"
-    if said.strength:
-        yield f"  That is {said.strength}. In validation, Cllr was {said.cllr:.2f}."
-    yield from (f"  {line}" for line in (*said.warnings, *legend(said.notes)))
+def _print_statements(statements: list["Statement"], speakers: int) -> None:
+    from stentor.forensics.statement import ratio, warnings_once
+
+    titled = [(" against ".join(filter(None, [_name(s), s.speaker])), s) for s in statements]
+    lines = []
+    for title, said in titled:
+        facts = f"{said.speech_seconds:.1f} s of {said.effort} speech; model {said.model}"
+        lines += [f"{title} ({facts})", f"  {said.conclusion}"]
+        if said.strength:
+            lines.append(f"  That is {said.strength}. In validation, Cllr was {said.cllr:.2f}.")
+    lines.append("")
+    for warning, titles in warnings_once(titled).items():
+        lines.append(f"{warning} (For {titles}.)" if titles else warning)
+    lines += legend(note for said in statements for note in said.notes)
+    print("\n".join(map(printable, lines)).rstrip())
+    if speakers > 1:
+        rows = [
+            {"Questioned file": _name(statements[start])}
+            | {
+                str(said.speaker): ratio(said.log10_lr) + " (not validated)" * (not said.validated)
+                for said in statements[start : start + speakers]
+            }
+            for start in range(0, len(statements), speakers)
+        ]
+        print()
+        print_table(rows, title="Likelihood ratios")
+
+
+def _name(said: "Statement") -> str:
+    return f"{said.file} {said.selection}".strip()
