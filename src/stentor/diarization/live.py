@@ -54,12 +54,20 @@ class StreamNamer:
         extractor = gallery.extractor() if gallery else Extractor(model).against(())
         turns = []
         for start, end, voiceprint in self._talkers(audio, extractor):
-            times = round(utterance.start + start, 2), round(utterance.start + end, 2)
-            effort = voiceprint.effort.label, round(voiceprint.effort.level, 2)
-            found = _naming(gallery, self._rule, voiceprint)
-            voice = found.speaker or self._voices[1].label(voiceprint)
-            rest = found.speaker, voice, *effort, found.candidate, found.log10_lr
-            turns.append(Segment(self._stream, *times, found.decision, *rest))
+            found, effort = _naming(gallery, self._rule, voiceprint), voiceprint.effort
+            turn = Segment(
+                self._stream,
+                round(utterance.start + start, 2),
+                round(utterance.start + end, 2),
+                found.decision,
+                found.speaker,
+                found.speaker or self._voices[1].label(voiceprint),
+                effort.label,
+                round(effort.level, 2),
+                found.candidate,
+                found.log10_lr,
+            )
+            turns.append(turn)
         return turns
 
     def _talkers(self, audio: Audio, extractor: Extractor) -> list[tuple[float, float, Voiceprint]]:
