@@ -151,7 +151,7 @@ class Calibration:
         both_soft = np.maximum(*matches.levels.T) < WHISPER_LEVEL
         return {
             "constant": np.ones_like(matches.score),
-            "uncentred": matches.uncentred,
+            "uncentred": matches.uncentred**2,  # both sides keep that share
             "cross_score": np.maximum(raw_cross, 0),
             "centred_cross_score": np.maximum(cross, 0),
             "shared_self_score": np.maximum(compensated, 0),
