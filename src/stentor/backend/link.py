@@ -17,6 +17,7 @@ from stentor.base.arrays import Flags, Floats, Ints
 from stentor.encoders.registry import Model
 
 MIN_CLIPS, MIN_PEOPLE = 12, 3
+FLOOR = 0.07  # the chance that the link is not as it was checked, and the score means nothing
 UNTOLD_RETENTION = 0.75  # of those in the sound check, where no trials show it for the others
 
 
@@ -48,7 +49,8 @@ class Link:
         """Natural-log ratios of a `Channel`'s matches, before the bounds."""
         effect = Effect(*np.array([self.effects[False], self.effects[True]])[told.astype(int)].T)
         expected = effect.on(calibration.expect(calibration.terms(matches)), matches.gap)
-        return calibration.log_ratios_of(calibration.standardised(matches.score), expected)
+        found = calibration.log_ratios_of(calibration.standardised(matches.score), expected)
+        return np.logaddexp(np.log(FLOOR), np.log1p(-FLOOR) + found)
 
 
 class LinkScorer(Scorer):

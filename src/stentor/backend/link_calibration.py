@@ -24,13 +24,9 @@ from stentor.encoders.registry import Model
 
 MIN_TRIALS = 8  # of each class
 SAME_PERSON = 0.6  # an impostor who has this much of the true speaker's lead, when clean, is none
-SPREAD_FACTOR = 1.0
-FILLER_SPREAD = 1.0
-SITTING_POWER = 1.0
-REAL_PEOPLE = 4
-MIN_SPREAD = 0.6
-GAP_POWER = 1.0  # between efforts, the link takes its toll this many times more
-OFFSET_SHARE = 1.0
+MIN_STRANGERS = 4  # fewer real people cannot show the impostors' spread
+OTHER_VOICES = 4  # the trials with warped and synthetic voices count as this many people
+FOLD_SPREAD = 0.9  # a fold learns from half the clips, so its scores spread more than in use
 
 
 class Effect(NamedTuple):
@@ -46,7 +42,8 @@ class Effect(NamedTuple):
     sitting: float
 
     def on(self, expected: Expectation, gaps: Floats) -> Expectation:
-        retention = self.retention ** (1 + GAP_POWER * effort_shares(gaps)[:, 1])
+        """Little is common to a calm voice and its shout, and the link takes its toll twice."""
+        retention = self.retention ** (1 + effort_shares(gaps)[:, 1])
         return Expectation(
             expected.impostor + self.offset,
             expected.separation * retention,
@@ -106,29 +103,32 @@ class Trials:
     def effect(self, calibration: Calibration, told: bool) -> Effect | None:
         """Of the link on one kind of side. None where there are too few such trials.
 
-        Other voices are less like the enrolled than real strangers are. So where they have to
-        serve, they may make the calibration more cautious about impostors, but never less.
+        Warped and synthetic voices are less like the enrolled than real strangers are, so the
+        impostors are never expected to score lower than they would without the link.
         """
         clean, expected = _residuals(calibration, self.clean)
         heard, linked = _residuals(calibration, self.heard)
         target = (self.voices[:, 0] == self.voices[:, 1]) & (self.told == told)
         impostor = self._different(clean) & (self.told == told)
-        people = len(np.unique(self.families[impostor & self.real, 1]))
-        if real := people >= REAL_PEOPLE and (target & self.real).sum() >= MIN_TRIALS:
-            target, impostor = target & self.real, impostor & self.real
         if min(target.sum(), impostor.sum()) < MIN_TRIALS:
             return None
-        sitting, lead = (
-            float((scores[target].mean() - scores[impostor].mean()) / e.separation[target].mean())
-            for scores, e in ((clean, expected), (heard, linked))
-        )
-        offset = float(heard[impostor].mean())
-        spread = float(((heard - offset) / linked.spread)[impostor].std())
-        spread = max(spread * SPREAD_FACTOR, MIN_SPREAD) if real else max(spread, FILLER_SPREAD)
-        sitting = max(sitting, 1) ** SITTING_POWER
-        if real:
-            offset -= (1 - OFFSET_SHARE) * float(clean[impostor].mean())
-        return Effect(max(offset, 0), spread, min(max(lead / sitting, 0), 1), sitting)
+
+        def measured(target: Flags, impostor: Flags) -> Effect:
+            sitting, lead = (
+                (scores[target].mean() - scores[impostor].mean()) / each.separation[target].mean()
+                for scores, each in ((clean, expected), (heard, linked))
+            )
+            offset, sitting = heard[impostor].mean(), max(sitting, 1)
+            spread = FOLD_SPREAD * ((heard - offset) / linked.spread)[impostor].std()
+            return Effect(max(offset, 0), spread, np.clip(lead / sitting, 0, 1), sitting)
+
+        of_all = measured(target, impostor)
+        people = len(np.unique(self.families[impostor & self.real, 1]))
+        if people < MIN_STRANGERS or (target & self.real).sum() < MIN_TRIALS:
+            return of_all._replace(spread=1.0)
+        share = people / (people + OTHER_VOICES)
+        of_real = measured(target & self.real, impostor & self.real)
+        return Effect(*np.average([of_real, of_all], 0, [share, 1 - share]).tolist())
 
     def _different(self, clean: Floats) -> Flags:
         """The trials between two people. A synthetic voice may be enrolled, or one person twice."""

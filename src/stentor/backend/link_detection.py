@@ -10,12 +10,13 @@ import numpy as np
 from stentor.backend.link_map import Pair, ends_of, folds_of, ridge_inverse
 from stentor.backend.voiceprint import Condition, Voiceprint
 from stentor.base.arrays import TINY, Floats
+from stentor.effort.estimate import LOUD_LEVEL
 
 RIDGE = 1.0
 LEAST_SHARE, CLEAN_SPREADS = 0.5, 3.0
 CHI_SQUARED = 13.3  # which four normal measures pass 99 times in 100
 # Further deviations of the four measures: for speech unlike the script's, and for a shout.
-DOUBT, LOUD_DOUBT = (0.04, 0.04, 0.3, 0.2), (0.15, 0.15, 1.5, 0.4)
+DOUBT, LOUD_DOUBT = (0.04, 0.04, 0.3, 0.2), (0.2, 0.2, 1.5, 0.4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +98,6 @@ class Detector:
     def _distance(self, measures: Floats, probe: Voiceprint) -> float:
         if not measures[0] > self.least:
             return np.inf
-        loud = min(max(probe.effort.level, 0), 1)
+        loud = min(max(probe.effort.level / LOUD_LEVEL, 0), 1)
         variances = self.spread**2 + np.square(DOUBT) + loud * np.square(LOUD_DOUBT)
         return float(np.nansum((measures - self.middle) ** 2 / variances)) / CHI_SQUARED

@@ -17,6 +17,9 @@ from stentor.effort.estimate import LOUD_LEVEL
 OWN_CLIPS = 2  # n clips of a speaker earn n / (n + 2) of what the map misses of them
 CLEAN_SHARE = 0.3  # is added, since a regression on single clips keeps too little of a person
 ERROR_SHARE = 0.25  # variance along the map's errors, as a share of an even spread of 1
+SCRIPT_CENTRE = (
+    0.5  # how far the script's mean stands in for a centre that few speakers cannot give
+)
 FAR_END = (0.3, 0.7)  # between these shares of the link's mark, a profile is partly from there
 
 
@@ -47,7 +50,8 @@ class Channel:
             calm = clean.centre / (1 - clean.uncentred)
             origin, loud = self._mapped(np.array([calm, calm + shift.vector]))
             shift = shift.moved(calm, origin, loud - origin)
-        return Compensation(centre, shift, *soft_nap(np.vstack(nuisance)), clean.uncentred)
+        uncentred = clean.uncentred * (1 - SCRIPT_CENTRE)
+        return Compensation(centre, shift, *soft_nap(np.vstack(nuisance)), uncentred)
 
     def _mapped(self, vectors: Floats) -> Floats:
         return self._map.apply(vectors) + CLEAN_SHARE * (vectors - self._map.played_mean)
