@@ -8,6 +8,7 @@ weigh are those that the card has now. docs/calibration.md describes the method.
 
 import argparse
 import json
+import math
 from dataclasses import asdict, astuple, replace
 from pathlib import Path
 
@@ -24,12 +25,11 @@ from stentor.stats.metrics import measure
 TABLES = ("impostor_mean", "log_separation", "log_spread")
 PRIOR_LOG_ODDS = (-2.0, 0.0, 2.0)  # the loss is the mean cross-entropy at these
 LIKELIHOOD_WEIGHT = 0.1  # keeps the expected scores near the real ones
-# Each group pays for nearly naming more strangers, or ruling out more speakers, than these shares.
+# Each group pays for being nearly wrong about more strangers, or more speakers, than these shares.
 ERROR_LIMITS, ERROR_PENALTY = (0.015, 0.04), 2.0
 CLEAN_WEIGHT = 14  # of a group of clean trials, which most users have
 BEST = "crew", "normal"  # the store and the effort of the strongest trials
-# Both decisions need odds of 9. Strangers are held to less, as a margin for unforeseen channels.
-NEARLY_NAMED_ODDS, RULED_OUT_ODDS = 3, 9
+WRONG_ODDS = 3  # a decision needs 9; the rest is a margin for unforeseen channels
 MOST_TRIALS = 60, 40  # of a group's impostor and target trials
 
 
@@ -72,8 +72,9 @@ class Trials:
         likelihood += np.log(spread)
         rivals = self.target * np.exp(calibration.log_ratios_of(self.rival_scores, expected))
         mean = np.log((np.exp(ratios) + (self.among - 1) * rivals) / self.among)
-        limit = np.log(np.where(self.target, RULED_OUT_ODDS, NEARLY_NAMED_ODDS), dtype=np.float32)
-        return entropy + LIKELIHOOD_WEIGHT * likelihood, sigmoid(4 * (wrong * mean - limit))
+        return entropy + LIKELIHOOD_WEIGHT * likelihood, sigmoid(
+            4 * (wrong * mean - math.log(WRONG_ODDS))
+        )
 
 
 def fit(start, groups):

@@ -104,7 +104,7 @@ class Bounds:
 class Calibration:
     """A model's constants. `clean_self_score` is the standardised self score of clean, calm speech.
 
-    The floor of a trial's ratio is ``exp(-floor_decay * separation / spread)``. `scale` is the
+    The floor of a trial's ratio is ``exp(-floor_decay * (separation / spread)²)``. `scale` is the
     mean and spread of a trained model's impostor scores, and `cosine` says that scores are cosines.
     """
 
@@ -181,7 +181,7 @@ class Calibration:
         # Far below the impostors, the wider density would win again; the ratio stays at its least.
         z = np.maximum((scores - expected.impostor) / expected.spread, -distance / (extra + 1e-9))
         normal = (z**2 - (z - distance) ** 2 / (1 + extra) - np.log1p(extra)) / 2
-        floor = np.exp(-self.floor_decay * distance)
+        floor = np.exp(-self.floor_decay * distance**2)
         return np.log(floor + (1 - floor) * np.exp(normal.clip(-30, 30)) + 1e-12)
 
     def log_ratios(self, matches: Matches) -> Floats:
