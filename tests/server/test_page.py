@@ -138,6 +138,22 @@ def test_the_board_shows_every_stream_and_enrols_its_turns(page, server, microph
     assert enrolled(server) == {"cori": 1, "john": 3, "ljspeech": 4}
 
 
+def test_no_row_moves_under_a_moving_pointer(page, server):
+    page.clock.install()
+    enter(page, server, "Live")
+    turns = page.get_by_role("list", name="Turns").get_by_role("listitem")
+    server.stream(burst("john"), "name=first")
+    expect(turns).to_have_count(1)
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    turns.hover()
+    server.stream(burst("cori"), "name=second")
+    expect(page.get_by_label("Stream")).to_contain_text("second")
+    expect(page.get_by_text("0 streams")).to_be_visible()
+    assert turns.count() == 1
+    page.clock.resume()
+    expect(turns).to_contain_text(["second", "first"])
+
+
 def test_a_recording_is_scanned_played_named_and_exported(page, server, tmp_path):
     sound = np.concatenate([burst("john", seconds=4), silence(1), burst("cori", seconds=4)])
     path = save(tmp_path / "call.au", sound)  # which no browser decodes
@@ -206,6 +222,8 @@ def test_a_comparison_uses_the_speech_chosen_on_the_waveform(page, empty_server)
     report = downloaded(page, "Download the report").read_text()
     assert f" to {end:g}," in report
     assert MARKUP not in report
+    assert "&lt;img src=x" in report
+    assert MARKUP in downloaded(page, "Download the record").read_text()
 
 
 def test_no_view_is_wider_than_a_phone(page, server):

@@ -11,7 +11,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 import stentor
-from serving import TOKEN, eventually, serving
+from serving import TOKEN, eventually, serving, silence
 from stentor.audio.encode import pack_losslessly
 from stentor.server.access import Access
 from support import RATE, finished, joined, samples
@@ -125,7 +125,8 @@ def test_a_flood_is_refused_and_health_still_answers(small):
         assert small.client.get("/healthz").is_success
     assert {each.result().status_code for each in sent} == {200, 429}
     assert all(e.result().is_success or e.result().headers["Retry-After"] for e in sent)
-    first, second = (small.upload("/v1/scan", audio) for _ in range(2))
+    long = "long.flac", pack_losslessly(silence(900), 6_000)
+    first, second = (small.upload("/v1/scan", long) for _ in range(2))
     assert second.status_code == 429
     assert small.client.delete(f"/v1/jobs/{first.json()['id']}").is_success
     eventually(lambda: "stentor_unfinished_jobs 0.0" in small.client.get("/metrics").text)

@@ -28,7 +28,7 @@ function rangesIn(text, duration) {
 }
 
 function exhibit(audio, remove) {
-  const [place, description] = [h("div"), h("input", { placeholder: "Such as: 999 call, 4 March" })];
+  const [place, description] = [h("div"), h("input", { placeholder: "For the report" })];
   const times = h("input", { placeholder: "All of it", oninput: mark });
   const reading = readingOptions(load);
   let wave = null;
@@ -88,14 +88,13 @@ function finding(said) {
   return h("div.finding.stack.close",
     h("small", `${said.file} · ${seconds(said.speech_seconds)} of ${said.effort} speech`),
     h("p.conclusion", said.conclusion),
-    said.strength && h("p", h("strong", `That is ${said.strength}.`)),
     said.warnings.map((warning) => notice("warn", warning)));
 }
 
-function results(job, number) {
+function results(job) {
   const downloads = job.files.toSorted().map((name, i) => button(i ? "" : "primary",
     [icon("download"), FILES[name.split(".").at(-1)] ?? name],
-    async () => save(await request("GET", `jobs/${job.id}/${name}`), [number, name].filter(Boolean).join("-"))));
+    async () => save(await request("GET", `jobs/${job.id}/${name}`), name)));
   return [h("h2", { tabIndex: -1 }, "Result"), job.result.map(finding), h("div.actions.start", downloads)];
 }
 
@@ -128,7 +127,7 @@ function open() {
     fill(result, working.element).hidden = false;
     result.scrollIntoView({ block: "nearest" });
     try {
-      fill(result, results(await runJob("compare", body, working.watch), details.number));
+      fill(result, results(await runJob("compare", body, working.watch)));
       result.firstChild.focus();
     } catch (error) {
       fill(result, h("div", { role: "alert" }, notice("bad", sentence(error.message))));

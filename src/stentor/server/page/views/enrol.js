@@ -113,7 +113,7 @@ function open() {
       if (enrolment.added) have += enrolment.speech_seconds;
       showTally();
       line("good", enrolment.added ? "Enrolled." : "This was enrolled before, and counts once.",
-        have < enough && " A little more would help: record it again.",
+        have < enough && " Please add a little more.",
         enrolment.notes.includes("noisy") && " There is much noise; a quieter place would be better.");
       if (enrolment.sounds_like) heard.append(notice("warn", lookAlike(enrolment)));
     }

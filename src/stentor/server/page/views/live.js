@@ -7,6 +7,7 @@ import { fetched, playButton } from "../player.js";
 import { capital, count, seconds, verdict, voiceName } from "../words.js";
 
 const RETRY_MS = 2000;
+const HOLD_MS = 1500;
 const MAX_UNSENT_BYTES = 2 ** 21;
 
 function turnRow({ id, heard, turn, evidence, confirmed }) {
@@ -83,7 +84,12 @@ function open() {
     h("p", "Turn on the microphone and speak, or connect a stream. Each turn appears here as it ends."),
     h("p", "Programs send audio to ", h("code", "/v1/listen?rate=16000&name=…")));
   const [reviews, rows] = [new Map(), new Map()];
-  let [shown, streams, paused] = [[], null, false];
+  let [shown, streams, paused, holding] = [[], null, false, null];
+  // Rows stay put while the pointer is on its way to a button, or it could enrol the wrong turn.
+  list.onpointermove = () => {
+    clearTimeout(holding);
+    holding = setTimeout(() => ((holding = null), render()), HOLD_MS);
+  };
 
   function render() {
     status.className = `status ${streams ? (streams.length ? "on" : "") : "lost"}`;
@@ -95,15 +101,14 @@ function open() {
       fill(only, ["", ...names].map((value) => h("option", { value, selected: value === chosen }, value || "All streams")));
       only.dataset.names = names.join();
     }
-    const wanted = paused ? [...rows.keys()] : shown.filter((_, i) => [heard[i], ""].includes(only.value));
+    if (paused || holding) return;
+    const wanted = shown.filter((_, i) => [heard[i], ""].includes(only.value));
     for (const [id, row] of rows) if (!wanted.includes(id)) row.remove(), rows.delete(id);
-    if (!paused) {
-      // Rows are only added, so that a button never loses the focus to a new turn.
-      wanted.reduceRight((next, id) => {
-        if (!rows.has(id)) rows.set(id, list.insertBefore(turnRow(reviews.get(id)), next));
-        return rows.get(id);
-      }, null);
-    }
+    // A row that stays is never rebuilt, so its buttons keep the keyboard's focus.
+    wanted.reduceRight((next, id) => {
+      if (!rows.has(id)) rows.set(id, list.insertBefore(turnRow(reviews.get(id)), next));
+      return rows.get(id);
+    }, null);
     nothing.hidden = rows.size > 0;
   }
 

@@ -16,6 +16,7 @@ function open() {
     h("p", "Enrol a person from the microphone or from files. It takes about a minute."),
     h("a.button.primary", { href: "#enrol" }, "Enrol the first person")));
   const checks = soundChecks();
+  const toChecks = button("", "Sound check", checks.reveal, { hidden: true });
   let [people, chosen] = [[], null];
   columns.hidden = nobody.hidden = true;
 
@@ -25,6 +26,7 @@ function open() {
     [columns.hidden, nobody.hidden] = [!chosen, Boolean(chosen)];
     showList();
     await Promise.all([chosen && showPerson(), checks.refresh(people)]);
+    toChecks.hidden = checks.element.hidden;
   }
 
   /** After a dialog that changed the store. `name` is who to show then. */
@@ -118,7 +120,7 @@ function open() {
 
   const element = h("section",
     heading("People", "Who is enrolled, and what would make each easier to name.",
-      h("a.button.primary", { href: "#enrol" }, icon("plus"), "Enrol a person")),
+      toChecks, h("a.button.primary", { href: "#enrol" }, icon("plus"), "Enrol a person")),
     nobody, columns, checks.element);
   return { element, enter: () => refresh() };
 }

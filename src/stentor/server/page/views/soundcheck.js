@@ -58,7 +58,7 @@ export function soundChecks() {
   const script = async () => save(await request("POST", "soundcheck-script", { minutes: Number(length.value) }), "sound-check.wav");
   const element = h("div.card.flush", { hidden: true },
     h("div.stack.padded",
-      h("h2", "Sound check"),
+      h("h2", { tabIndex: -1 }, "Sound check"),
       h("p.muted", "A radio, a telephone or a mask changes voices. Play one file through yours, and Stentor learns how."),
       h("ol.grid.three.guide",
         h("li.stack.close", numbered(1, "Get the script"),
@@ -76,5 +76,9 @@ export function soundChecks() {
     await showLinks();
     element.hidden = !people.length && list.hidden;
   };
-  return { element, refresh };
+  const reveal = () => {
+    element.querySelector("h2").focus();
+    element.scrollIntoView();
+  };
+  return { element, refresh, reveal };
 }
