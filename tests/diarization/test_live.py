@@ -76,6 +76,15 @@ def test_endless_talk_is_cut_with_nothing_lost_or_heard_twice():
     assert (np.concatenate([each.samples[:, 0] for each in found])[: len(sound)] == sound).all()
 
 
+def test_times_do_not_drift_wherever_an_onset_falls_between_two_looks():
+    said = burst("john")[RATE // 2 :][:RATE]
+    parts = [np.pad(said, (RATE + 320 * phase, 0)) for phase in range(40)]
+    found = [each for each, _ in cut(np.concatenate([*parts, np.zeros(RATE, np.float32)]), [])]
+    onsets = np.cumsum([len(part) for part in parts]) / RATE - 1
+    leads = onsets - [each.start for each in found]
+    assert np.ptp(leads) < 0.005
+
+
 def test_memory_stays_flat():
     endpointer, sound = Endpointer(), np.append(log("john")[0], NOISE[: 10 * RATE])[:, None]
     endpointer.push(sound)

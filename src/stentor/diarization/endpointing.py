@@ -93,7 +93,7 @@ class Endpointer:
             start_seconds = self._position / RATE + first / FRAMES_PER_SECOND
             yield Utterance(samples[first * HOP : after * HOP], start_seconds)
             self._done = stop
-        spent = max(keep - MARGIN, 0)
+        spent = min(max(keep - MARGIN, 0), len(self._odds))  # provisional frames come again
         self._blocks, self._odds = [samples[spent * HOP :]], self._odds[spent:]
         self._heard, self._done = len(self._blocks[0]), max(self._done - spent, 0)
         self._position += spent * HOP
