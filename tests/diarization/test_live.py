@@ -158,7 +158,7 @@ def test_each_turn_is_heard_on_its_own_channel(store, tmp_path):
 def test_what_cannot_be_heard_is_refused(cli, tmp_path):
     (notes := tmp_path / "notes.wav").write_text("Dear Sir, " * 500)
     for words, cause in [
-        ([notes], "not an audio file"),
+        ([notes], "too damaged to read; raw samples need --raw-encoding"),
         ([tmp_path / "none"], "no such file"),
         ([tmp_path], "directory"),
         ([clip("john", "smoke"), "--store", tmp_path / "typo.db"], "there is no store"),

@@ -34,6 +34,7 @@ from stentor.recognition.gallery import Gallery, open_gallery
 
 QUEUED_BLOCKS = 64
 KEPT_VOICES = 100  # of one stream: each unnamed turn is scored against them all
+HEADERLESS = "; raw samples need `raw_encoding=` and `raw_rate=`"
 
 Candidates = Callable[[], tuple[Model, Gallery | None]]
 
@@ -189,7 +190,8 @@ def _utterances(recording: Recording) -> Iterator[Utterance]:
             yield from endpointer.push(block)
         yield from endpointer.flush()
         if isinstance(block, RecordingError):
-            raise RecordingError(f"{recording.name}: {block}") from block
+            advice = HEADERLESS * ("not an audio file" in str(block))
+            raise RecordingError(f"{recording.name}: {block}{advice}") from block
         if block:
             raise block
     finally:

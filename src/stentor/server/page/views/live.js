@@ -20,7 +20,7 @@ function turnRow({ id, heard, turn, evidence, confirmed }) {
     work: enrol,
   });
   const actions = confirmed
-    ? h("span.confirmed", icon("check"), `Enrolled as ${confirmed}`)
+    ? h("span.confirmed", icon("check"), h("span", "Enrolled as ", h("b", confirmed)))
     : [
       turn.speaker && button("small", "Confirm", () => enrol(turn.speaker), { title: `Enrol as ${turn.speaker}` }),
       button("small", turn.speaker ? "Correct" : "Name", correct),
