@@ -25,11 +25,12 @@ def test_a_case_file_is_read_as_people_type_it(tmp_path):
         ('examinr = "A"', "no entry examinr; choose from number, examiner"),
         ("examiner = “A”", "line 1.*straight quotation marks"),
         ('examiner = ["A", "B"]', "examiner must be text"),
+        ("", "no entries"),
         ('exhibits = "a.wav"', "exhibits must be a table"),
         ('[exhibits]\n"a.wav" = "A"\nlaboratory = "B"', "laboratory must stand above"),
         (f'number = "{"9" * 10_001}"', "longer than"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_case_file_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(StentorError, match=f"case.toml.*{cause}"):

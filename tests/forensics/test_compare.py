@@ -60,7 +60,7 @@ def test_a_population_without_the_cases_effort_does_not_validate_it(others):
     said = stentor.state(comparison, comparison.findings[0])
     assert (said.validated, said.strength) == (False, None)
     assert "too little speech" in said.warnings[0]
-    assert "speaking calmly and loudly" in said.warnings[0]
+    assert "speaking calmly and loudly" in said.warnings[1]
 
 
 def test_options_belong_to_the_recording_before_them(cli, tmp_path):

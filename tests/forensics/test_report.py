@@ -86,7 +86,7 @@ def test_a_matrix_warns_once_and_names_no_option(cli, few, tmp_path):
     done = cli("compare", *words, "--report", page)
     text = prose(page)
     assert "Questioned john ljspeech Q1" in text
-    assert "--channel" in done.err and "could not be used both.wav" in text.replace(
+    assert "--channel" in done.err and "could not be used: both.wav" in text.replace(
         f"{tmp_path}/", ""
     )
     assert not re.search("--[a-z]|`", text)

@@ -57,6 +57,8 @@ def read_case(path: PathLike) -> Case:
     text = read_text(path)
     try:
         table = tomllib.loads(text, parse_float=str)  # a number such as 2027.10
+        if not table:
+            raise StentorError("it has no entries")
         known = [each.name for each in fields(Case)]
         if unknown := [key for key in table if key not in known]:
             raise StentorError(f"there is no entry {unknown[0]}; choose from {', '.join(known)}")
@@ -70,7 +72,7 @@ def read_case(path: PathLike) -> Case:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise StentorError(
             f"{path} is not TOML: {error}. Text goes in straight quotation marks, "
-            "and in single ones if it holds a backslash"
+            "or single ones if it holds a backslash, and the spaces around it must be plain ones"
         ) from None
     except StentorError as error:
         raise StentorError(f"{path}: {error}") from None

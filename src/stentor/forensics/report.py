@@ -107,6 +107,7 @@ def _exhibit(comparison: Comparison, exhibit: Exhibit, label: str) -> dict[str, 
         spans = (format_times((span,)).replace("-", " to ") for span in recording.spans)
         chosen.append("seconds " + ", ".join(s + "the end" * s.endswith(" ") for s in spans))
     length = f", {clock(form.seconds)} long" if form.seconds else ""
+    told = "stated" if effort.stated else "estimated by the software"
     unexamined = " or more" * (2 * quality.bandwidth_hz >= RATE and form.rate > RATE)
     facts = {
         "SHA-256": exhibit.sha256,
@@ -115,7 +116,7 @@ def _exhibit(comparison: Comparison, exhibit: Exhibit, label: str) -> dict[str, 
         "Part used": f"{'; '.join(chosen) or 'all'}, with {speech.seconds:.1f} s of speech",
         "Quality": f"bandwidth {quality.bandwidth_hz // 100 / 10:.1f} kHz{unexamined}; "
         f"speech {quality.snr_db:.0f} dB over the noise; {quality.clipped_fraction:.1%} clipped",
-        "Vocal effort": f"{effort.label}, as {'stated' if effort.stated else 'detected'}",
+        "Vocal effort": f"{effort.label}, as {told}",
     }
     notes = "; ".join(_without_advice(NOTES[note]) for note in exhibit.voiceprint.notes)
     known = exhibit in comparison.known
@@ -165,7 +166,9 @@ def _test(population: Population, cell: _Cell) -> dict[str, object]:
         "cell": cell,
         "conditions": {
             "Speakers": f"the population's {'women' if finding.conditions.female else 'men'}",
-            **{f"As the {side} side": _imitation(population, finding, side) for side in SIDES},
+            **{
+                f"{side.capitalize()} side": _imitation(population, finding, side) for side in SIDES
+            },
         },
         "likeness": list(map(_measure, finding.likeness)),
         "figures": validation and _figures(finding, validation),
@@ -187,7 +190,10 @@ def _imitation(population: Population, finding: Finding, side: Side) -> str:
 
 def _measure(measure: Measure) -> dict[str, str]:
     form = ".0%" if measure.name in MODES else "z.1f" if measure.name.endswith("_db") else "z.2f"
-    low, high = (f"{end:{form}}" if np.isfinite(end) else "" for end in (measure.low, measure.high))
+    ends = measure.low, measure.high
+    if measure.name.endswith("_db"):  # a depth is never below 0
+        ends = max(measure.low, 0), measure.high
+    low, high = (f"{end:{form}}" if np.isfinite(end) else "" for end in ends)
     return {
         "side": "Both" if measure.side == "pair" else measure.side.capitalize(),
         "name": statement.MEASURES[measure.name],
@@ -206,17 +212,19 @@ def _figures(finding: Finding, validation: Validation) -> dict[str, str]:
 
     def with_interval(name: str, form: str) -> str:
         ends = getattr(intervals, name) if intervals else None
-        spread = f" (95% interval {ends[0]:{form}} to {ends[1]:{form}})" if ends else ""
-        return f"{getattr(figures, name):{form}}{spread}"
+        spread = "too few speakers or errors for an interval"
+        if ends and ends[0] < ends[1]:
+            spread = f"95% interval {ends[0]:{form}} to {ends[1]:{form}}"
+        return f"{getattr(figures, name):{form}} ({spread})"
 
     ratios, bounds = validation.log10_lrs, np.log10([finding.bounds.lowest, finding.bounds.highest])
     return {
-        "Tests": f"{figures.targets:,} of one speaker ({count(validation.speakers, 'speaker')} in "
-        f"all), and {figures.nontargets:,} of two different speakers",
-        "Cost, Cllr (0 is perfect; 1 says nothing)": f"{with_interval('cllr', '.2f')}; "
+        "Tests": f"{figures.targets:,} same-speaker, of {count(validation.speakers, 'speaker')}; "
+        f"{figures.nontargets:,} different-speaker",
+        "Cost, Cllr (1 says nothing)": f"{with_interval('cllr', '.2f')}; "
         f"{figures.min_cllr:.2f} at the best calibration",
         "Equal error rate": with_interval("eer", ".1%"),
-        "Ratios that point the wrong way": f"{np.mean(ratios[target] < 0):.1%} of the tests of one "
-        f"speaker; {np.mean(ratios[~target] > 0):.1%} of those of two",
+        "Ratios that point the wrong way": f"{np.mean(ratios[target] < 0):.1%} of same-speaker "
+        f"tests; {np.mean(ratios[~target] > 0):.1%} of the others",
         "Ratios that these tests can support": " to ".join(map(ratio, bounds)),
     }

@@ -11,6 +11,7 @@ from stentor.base.wording import count, times
 from stentor.corpus.recording import Recording
 from stentor.corpus.selection import format_times
 from stentor.forensics.comparison import Comparison, Finding
+from stentor.forensics.likeness import MODES
 from stentor.forensics.population import SIDES
 from stentor.forensics.validation import Validation
 
@@ -40,7 +41,7 @@ class Statement(Result):
     """`conclusion` can be read aloud. `speaker` is the known speaker's name, if they have one.
 
     Only a `validated` ratio has an interval, from `log10_lr_low` to `log10_lr_high`, and a verbal
-    `strength`. Of any other, the first of the `warnings` says why it is not.
+    `strength`. Of any other, the first two `warnings` say why not, and what would do.
     """
 
     file: str
@@ -105,8 +106,9 @@ def conclusion(finding: Finding, recording: str = "the questioned recording") ->
         return f"The {evidence} The findings support neither view."
     doubt = "Allowing for the limited number of people on whom the method was tested,"
     if not (strength := _strength(cautious)):
+        weakest = f"be as low as {times(cautious)}" if cautious else "point the other way"
         return (
-            f"The {evidence} {doubt} it could be about equally probable either way. "
+            f"The {evidence} {doubt} that figure could {weakest}. "
             "The findings therefore support neither view."
         )
     most = max(finding.interval, key=abs)
@@ -122,7 +124,9 @@ def warnings_once(titled: Sequence[tuple[str, Statement]]) -> dict[str, str]:
 
     The reasons why ratios are not validated come first.
     """
-    titles: dict[str, list[str]] = {s.warnings[0]: [] for _, s in titled if not s.validated}
+    titles: dict[str, list[str]] = {
+        w: [] for _, s in titled if not s.validated for w in s.warnings[:2]
+    }
     for title, said in titled:
         for warning in said.warnings:
             titles.setdefault(warning, []).append(title)
@@ -147,7 +151,7 @@ def _strength(log10_lr: float) -> str | None:
 
 def _warnings(comparison: Comparison, finding: Finding) -> Iterator[str]:
     if finding.obstacle:
-        yield _obstacle(finding)
+        yield from _obstacle(finding)
     if finding.speaker.doubt:
         yield f"The known recordings may not be one person's. {finding.speaker.doubt}."
     if finding.validation:
@@ -162,39 +166,42 @@ def _warnings(comparison: Comparison, finding: Finding) -> Iterator[str]:
         yield comparison.model.card.caveat
 
 
-def _obstacle(finding: Finding) -> str:
+def _obstacle(finding: Finding) -> tuple[str, str]:
     """Why a ratio is not validated, and what population would do."""
     conditions = finding.conditions
-    people = f"{ENOUGH_SPEAKERS} or more {'women' if conditions.female else 'men'}"
-    if finding.obstacle == "uninformative":
-        return (
-            "On the population, the method was not shown to tell people apart in these conditions: "
-            "the interval of its cost, Cllr, reaches 1. Longer or better recordings, or a larger "
-            "population, might change that."
-        )
-    if finding.obstacle == "unlike":
-        unlike = [measure for measure in finding.likeness if not measure.like]
-        ways = _listed(list(dict.fromkeys(MEASURES[measure.name] for measure in unlike)))
-        sides = [side for side in SIDES if {side, "pair"} & {measure.side for measure in unlike}]
-        return (
-            f"The population's recordings are unlike this case's in {ways}, so the population was "
-            f"not used. One that would do has {people}, each recorded on two days, speaking as in "
-            f"this case, through the equipment and in the surroundings of the {_listed(sides)} "
-            "speech. The present population can be played through that equipment and "
-            "recorded again."
-        )
+    would_do = (
+        f"A population that would do has {ENOUGH_SPEAKERS} or more "
+        f"{'women' if conditions.female else 'men'}, each recorded on two days, speaking"
+    )
     efforts = {"calmly": conditions.calm_seconds, "loudly": conditions.loud_seconds}
     manner = {way for way, seconds in efforts.items() if seconds}
     manner.add("loudly" if finding.probe.effort.loud else "calmly")
-    why = {
-        "no-population": "No population was given, so the ratio rests on general defaults.",
-        "no-trials": "The population has too little speech of this case's sex and effort.",
-        "too-few": "Too few of the population's speakers could be tested to judge the method.",
-    }
-    return (
-        f"{why[str(finding.obstacle)]} A population that would do has {people}, each recorded on "
-        f"two days, speaking {_listed(sorted(manner))}, over channels like this case's."
-    )
+    unlike = [measure for measure in finding.likeness if not measure.like]
+    manner |= {f"in a {measure.name}" for measure in unlike if measure.name in MODES}
+    would_do += f" {_listed(sorted(manner))},"
+    match finding.obstacle:
+        case "uninformative":
+            return (
+                "On the population, the method was not shown to tell people apart in these "
+                "conditions: the interval of its cost, Cllr, reaches 1.",
+                "Longer or better recordings, or a larger population, might show that it can.",
+            )
+        case "unlike":
+            ways = _listed(list(dict.fromkeys(MEASURES[measure.name] for measure in unlike)))
+            sides = [side for side in SIDES if any(m.side in (side, "pair") for m in unlike)]
+            return (
+                f"The population's recordings are unlike this case's in {ways}, so the population "
+                "was not used.",
+                f"{would_do} through the equipment and in the surroundings of the {_listed(sides)} "
+                "speech. Existing recordings can be played through that equipment for the purpose.",
+            )
+        case "no-trials":
+            why = "The population has too little speech of this case's sex and effort."
+        case "too-few":
+            why = "Too few of the population's speakers could be tested to judge the method."
+        case _:
+            why = "No population was given, so the ratio rests on general defaults."
+    return why, f"{would_do} over channels like this case's."
 
 
 def _caveats(comparison: Comparison, finding: Finding, validation: Validation) -> Iterator[str]:

@@ -51,7 +51,8 @@ class Weight:
         backends = self.validation.resampled_backends(self.known, int(kind))
         ratios = [Scorer(backend, profiles).score(self.probe)[1][0] for backend in backends]
         reach = reach_of(self.validation.speakers)
-        low, high = np.quantile(ratios, ndtr([-reach, reach])).tolist()
+        supported = np.log10([self.bounds.lowest, self.bounds.highest])
+        low, high = np.quantile(ratios, ndtr([-reach, reach])).clip(*supported).tolist()
         return min(low, self.log10_lr), max(high, self.log10_lr)
 
     @property
