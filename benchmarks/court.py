@@ -34,6 +34,7 @@ from stentor.recognition.extraction import Extractor
 CLIP_SECONDS = 3.2
 POPULATION_OF_EACH_SEX = 16
 MODERATE = np.log10(9.95)  # a ratio is printed, and judged, to two figures
+WAYS = ("as recorded", "sent through")
 EMBEDDED = {}
 
 
@@ -125,7 +126,11 @@ def cells(counts):
     return [f"{validated:.0%}", *wrong, f"{counts['right'] / counts[True]:.0%}"]
 
 
-def settings(data, model, names, sexes):
+def row(*cells):
+    return f"| {' | '.join(cells)} |"
+
+
+def settings(data, model, names, sexes, ways):
     """Yield each way of using the population and pair of channels, with its comparisons."""
     sys.path.insert(0, str(data))
     channels = importlib.import_module("channels")
@@ -136,12 +141,14 @@ def settings(data, model, names, sexes):
     imitating = Weigher(model, Population(extractor, recorded))
     for name in names or channels.CHANNELS:
         over = list(heard(extractor, sent(cases, channels, name)))
-        far_end = FarEnd(None, dict(enumerate(sent(others, channels, name))))
+        real = "sent through" in ways and name != "clean"
+        far_end = real and FarEnd(None, dict(enumerate(sent(others, channels, name))))
         for sides in (["known", "questioned"], ["questioned"])[: 1 + (name != "clean")]:
             trials = list(comparisons(cases, over if "known" in sides else clean, over))
             where = "both" if "known" in sides else "one"
-            yield "as recorded", name, where, imitating, trials
-            if name != "clean":
+            if "as recorded" in ways:
+                yield "as recorded", name, where, imitating, trials
+            if real:
                 population = Population(extractor, recorded, (), dict.fromkeys(sides, far_end))
                 yield "sent through", name, where, Weigher(model, population), trials
 
@@ -152,25 +159,26 @@ def main():
     parser.add_argument("--model", default="campplus")
     parser.add_argument("--channels", nargs="+")
     parser.add_argument("--sex", choices=("f", "m", "fm"), default="fm")
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--cache", type=Path, help="keep the voiceprints in this file")
     options = parser.parse_args()
     logging.disable()
     if options.cache and options.cache.exists():
         EMBEDDED.update(pickle.loads(options.cache.read_bytes()))
     print("| Population | Channel | Sides | Validated | Wrongly same | Wrongly different | Right |")
-    totals = {"as recorded": Counter(), "sent through": Counter()}
+    totals = {way: Counter() for way in WAYS}
     model = stentor.load_model(options.model)
     with stentor.local_pool(1):
         for way, name, where, weigher, trials in settings(
-            options.data, model, options.channels, options.sex
+            options.data, model, options.channels, options.sex, options.ways
         ):
             totals[way].update(counts := tally(weigher, trials))
-            print("", way, name, where, *cells(counts), "", sep=" | ", flush=True)
+            print(row(way, name, where, *cells(counts)), flush=True)
             if options.cache:
                 options.cache.write_bytes(pickle.dumps(EMBEDDED))
     for way, counts in totals.items():
         if counts:
-            print("", way, "all", "", *cells(counts), "", sep=" | ")
+            print(row(way, "all", "", *cells(counts)))
     kept, sampled = (sum(counts[key] for counts in totals.values()) for key in ("kept", "sampled"))
     print(f"Of {sampled} right ratios, one from a row, {kept} stay moderate at the cautious end.")
 

@@ -41,7 +41,7 @@ def differing(record, **options):
 
 def test_a_record_holds_wherever_its_folder_is_and_however_it_is_laid_out(cli, record):
     content = json.loads(record.read_text(encoding="utf-8"))
-    record.write_text(json.dumps(content, sort_keys=True), encoding="utf-8-sig")
+    record.write_text(json.dumps(content, sort_keys=True, indent=4), "utf-8-sig", newline="\r\n")
     done = cli("case", "check", record)
     assert (done.status, "Nothing differs" in done.out) == (0, True)
     assert content["sha256"] in done.out

@@ -156,7 +156,8 @@ def read_record(path: PathLike) -> SavedRecord:
         return TypeAdapter(SavedRecord).validate_python(content)
     except ValidationError as error:
         first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc'])) or 'its content'}: {first['msg'].lower()}"
+        place = ".".join(str(key) for key in first["loc"] if "[" not in str(key))  # no type's name
+        cause = f"{place or 'its content'}: {first['msg'].lower()}"
     except (ValueError, RecursionError) as error:
         cause = f"it is not JSON ({error})"
     raise StentorError(f"{path} is not the record of a comparison, a file *{ENDING}; {cause}")
