@@ -8,7 +8,6 @@ weigh are those that the card has now. docs/calibration.md describes the method.
 
 import argparse
 import json
-import math
 from dataclasses import asdict, astuple, replace
 from pathlib import Path
 
@@ -29,7 +28,7 @@ LIKELIHOOD_WEIGHT = 0.1  # keeps the expected scores near the real ones
 ERROR_LIMITS, ERROR_PENALTY = (0.015, 0.04), 2.0
 CLEAN_WEIGHT = 14  # of a group of clean trials, which most users have
 BEST = "crew", "normal"  # the store and the effort of the strongest trials
-WRONG_ODDS = 3  # a decision needs 9; the rest is a margin for unforeseen channels
+DECISION_ODDS, WRONG_ODDS = 9, 3  # between them is a margin for unforeseen channels
 MOST_TRIALS = 60, 40  # of a group's impostor and target trials
 
 
@@ -56,6 +55,9 @@ class Trials:
         )
         self.among = np.concatenate([g.candidates[drawn] for g, drawn in rows]).astype(np.float32)
         rivals = [calibration.standardised(g.matches.score[~g.target]).mean() for g, _ in rows]
+        # A model whose lower bound hardly lets it rule anybody out needs no margin for that.
+        spared = self.target & (calibration.bounds.lowest > 0.5 / DECISION_ODDS)
+        self.wrong_log_odds = np.log(np.where(spared, DECISION_ODDS, WRONG_ODDS), dtype=np.float32)
         self.rival_scores = np.array(rivals, np.float32)[self.cell]
 
     def cost(self, calibration, expected):
@@ -73,7 +75,7 @@ class Trials:
         rivals = self.target * np.exp(calibration.log_ratios_of(self.rival_scores, expected))
         mean = np.log((np.exp(ratios) + (self.among - 1) * rivals) / self.among)
         return entropy + LIKELIHOOD_WEIGHT * likelihood, sigmoid(
-            4 * (wrong * mean - math.log(WRONG_ODDS))
+            4 * (wrong * mean - self.wrong_log_odds)
         )
 
 

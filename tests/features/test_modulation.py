@@ -3,7 +3,7 @@ import pytest
 
 from stentor.audio.augmentation import at_speed, through_telephone
 from stentor.audio.spectrum import FREQUENCIES, power_spectra
-from stentor.audio.speech import load_speech
+from stentor.audio.speech import load_speech, speech_in
 from stentor.features.modulation import modulation_db
 from support import spoken
 
@@ -29,3 +29,9 @@ def test_an_equalised_copy_keeps_the_channels_band_edge():
     plain, equalised = (at_speed(speech, 7 / 6, equalised=choice) for choice in (False, True))
     assert len(plain.power) == pytest.approx(len(speech.power) * 6 / 7, abs=5)
     assert equalised.power[:, above].mean() < plain.power[:, above].mean() / 5
+
+
+def test_the_treble_of_clipped_speech_is_not_taken_for_voice():
+    clipped = speech_in(np.clip(30 * samples("john", "bees"), -1, 1))
+    assert modulation_db(clipped.power)[1] > 4
+    assert modulation_db(clipped.power, clipped.quality.clipped_fraction)[1] < 1

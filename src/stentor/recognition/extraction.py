@@ -98,7 +98,8 @@ def prepare_pieces(
         copy = partial(at_speed, speed=SPEEDS[name], equalised=encoder.hears_bandwidth)
         copies[name] = list(map(copy, excerpts))
     features = {name: list(map(encoder.features, each)) for name, each in copies.items()}
-    facts = estimate_effort(speech, effort), modulation_db(speech.power)
+    modulation = modulation_db(speech.power, speech.quality.clipped_fraction)
+    facts = estimate_effort(speech, effort), modulation
     return Prepared(speech, *facts, pieces, excerpts, excerpted, features)
 
 

@@ -14,9 +14,10 @@ from stentor.base.errors import RecordingError
 from stentor.effort.estimate import estimate_effort
 from stentor.encoders.registry import Model
 
-# The ratio under which two parts are two people. It is stricter than a no-match needs, since the
-# parts were chosen to differ, and most recordings hold one person.
-TWO_PEOPLE_LOG10_LR = -1.25
+# The ratio under which two parts are two people. One person's parts share their sitting, so they
+# score well above what the calibration, which allows for another day, expects.
+TWO_PEOPLE_LOG10_LR = -0.7
+OTHER_DAY_LOG10_LR = -1.0  # the same, for separate recordings
 MIN_SHARE = 0.1  # of the lesser part; less hardly moves the voiceprint
 CHECKED = 12  # of a part's pieces, or of a speaker's recordings
 
@@ -72,7 +73,7 @@ def doubt_one_person(model: Model, recordings: Sequence[tuple[str, Voiceprint]])
     scorer = Scorer(Backend(model), Profiles.of([voiceprint] for _, voiceprint in named))
     ratios = np.array([scorer.score(voiceprint)[1] for _, voiceprint in named])
     ratios = np.maximum(ratios, ratios.T)
-    if ratios.min() >= TWO_PEOPLE_LOG10_LR:
+    if ratios.min() >= OTHER_DAY_LOG10_LR:
         return None
     first, second = sorted(divmod(int(ratios.argmin()), len(named)))
     return f"{named[first][0]} and {named[second][0]} sound like different people"
