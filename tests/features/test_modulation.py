@@ -5,7 +5,7 @@ from stentor.audio.augmentation import at_speed, through_telephone
 from stentor.audio.spectrum import FREQUENCIES, power_spectra
 from stentor.audio.speech import load_speech, speech_in
 from stentor.features.modulation import modulation_db
-from support import spoken
+from support import samples, spoken
 
 
 def test_a_planted_rise_is_measured_at_any_gain():
