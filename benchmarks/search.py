@@ -6,6 +6,7 @@ campplus and segmentation must be installed.
 """
 
 import argparse
+import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from stentor.base.arrays import unit
 from stentor.corpus.reader import gather
 from stentor.diarization.archive import COPIES, open_archive, packed
 from stentor.diarization.diarizer import Diarizer, Turn
+from stentor.diarization.pieces import Piece
 from stentor.diarization.segmentation import Segmenter
 from stentor.recognition.extraction import Extractor
 
@@ -105,7 +107,7 @@ def speed(data, folder, hours):
                     made = replace(
                         real, embeddings=dict(zip(real.embeddings, vectors, strict=True))
                     )
-                    turns.append(Turn(start, start + TURN_SECONDS, 0, 1, made))
+                    turns.append(Turn([Piece(start, start + TURN_SECONDS, voiceprint=made)], 0))
                 rows = packed(turns)
             archive.save(place, CALL_SECONDS, *rows)
     words = (
@@ -118,13 +120,13 @@ def speed(data, folder, hours):
         "--format",
         "jsonl",
     )
-    seconds, peak = min(command(*words) for _ in range(5))
-    alone, _ = min(command("embed", query.path, "-o", folder / "query.npz") for _ in range(5))
-    print(
-        f"{hours} hours, {len(recordings) * len(turns):,} turns: {seconds:.2f} s, {peak:.0f} MB, "
-        f"from {(folder / 'turns.db').stat().st_size / 1e6:.0f} MB; "
-        f"`embed` takes {alone:.2f} s for the query alone"
-    )
+    print(f"{hours} hours, {len(recordings) * len(turns):,} turns,", end=" ")
+    print(f"{(folder / 'turns.db').stat().st_size / 1e6:.0f} MB")
+    for each in (words, ("embed", query.path, "-o", folder / "query.npz")):
+        runs = [(os.times(), *command(*each), os.times()) for _ in range(3)]
+        cpu = min(sum(after[2:4]) - sum(before[2:4]) for before, _, _, after in runs)
+        seconds, peak = min(run[1:3] for run in runs)
+        print(f"{each[0]}: {seconds:.2f} s, {cpu:.2f} s of CPU, {peak:.0f} MB")
 
 
 if __name__ == "__main__":

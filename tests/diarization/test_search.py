@@ -10,6 +10,7 @@ from stentor.backend.profiles import Profiles
 from stentor.backend.scoring import Backend, Scorer
 from stentor.diarization.archive import COPIES, FACTS, Entry, packed
 from stentor.diarization.diarizer import Diarizer, Turn
+from stentor.diarization.pieces import Piece
 from stentor.diarization.survey import Survey
 from support import RATE, clip, joined, samples, save
 
@@ -25,7 +26,7 @@ def calls(tmp_path):
 
 
 def entry_of(voiceprints):
-    facts, plain, copies = packed([Turn(i, i + 1, 0, 1, v) for i, v in enumerate(voiceprints)])
+    facts, plain, copies = packed([Turn([Piece(0, 1, voiceprint=v)], 0) for v in voiceprints])
     rows, copies = (np.frombuffer(each, np.int8) for each in (plain, copies))
     entry = Entry(60, np.frombuffer(facts, FACTS), rows.reshape(-1, SIZE))
     return entry, copies.reshape(-1, len(COPIES), SIZE)

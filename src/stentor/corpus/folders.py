@@ -56,4 +56,9 @@ def _files(folder: Path, above: frozenset[str]) -> Iterator[Path]:
     for entry in entries:
         if not is_hidden(entry.name):
             path = folder / entry.name
-            yield from _files(path, above | {real}) if path.is_dir() else [path]
+            yield from _files(path, above | {real}) if _is_folder(entry) else [path]
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    """The listing already knows, except for a link."""
+    return Path(entry).is_dir() if entry.is_symlink() else entry.is_dir()

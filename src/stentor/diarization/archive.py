@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stentor.backend.voiceprint import FAST, Condition, QualityMeasures, Voiceprint
-from stentor.base.arrays import Floats, unit
+from stentor.base.arrays import unit
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
@@ -53,9 +53,6 @@ class Entry:
     seconds: float
     facts: NDArray[np.void]
     embeddings: NDArray[np.int8]
-
-    def vectors(self) -> Floats:
-        return self.embeddings * self.facts["scale"][:, None]
 
     def voiceprint(self, turn: int, copies: NDArray[np.int8]) -> Voiceprint:
         facts = self.facts[turn]

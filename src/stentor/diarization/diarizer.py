@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice, pairwise
 
 import numpy as np
@@ -35,11 +35,22 @@ class Turn:
     It has no `voiceprint` if too little of it is heard alone.
     """
 
-    start: float
-    end: float
+    pieces: Sequence[Piece]
     voice: int
-    chance: float
-    voiceprint: Voiceprint | None
+    chance: float = 1.0
+
+    @property
+    def start(self) -> float:
+        return self.pieces[0].start
+
+    @property
+    def end(self) -> float:
+        return self.pieces[-1].end
+
+    @cached_property
+    def voiceprint(self) -> Voiceprint | None:
+        heard = [piece.voiceprint for piece in self.pieces if piece.voiceprint]
+        return pooled(heard) if heard else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,11 +131,9 @@ def _turns(
     for run in runs:
         for first, stop in pairwise([0, *_effort_steps([pieces[i] for i in run]), len(run)]):
             own = run[first:stop]
-            heard = [found for i in own if (found := pieces[i].voiceprint)]
             seconds = [pieces[i].end - pieces[i].start for i in own]
             chance = float(np.average(chances[own], weights=seconds))
-            times = pieces[own[0]].start, pieces[own[-1]].end
-            yield Turn(*times, int(voices[own[0]]), chance, pooled(heard) if heard else None)
+            yield Turn([pieces[i] for i in own], int(voices[own[0]]), chance)
 
 
 def _parted(before: Piece, after: Piece) -> bool:

@@ -1,9 +1,16 @@
 """Putting the enrolled speakers' names to turns, by their own evidence and their voice's."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
 
 from stentor.backend.decision import Decision, Rule
-from stentor.diarization.diarizer import Block, Turn
+from stentor.backend.voiceprint import Voiceprint
+from stentor.diarization.diarizer import Turn
+from stentor.diarization.resegmentation import resegment
 from stentor.recognition.gallery import Gallery, Identification
 
 CANDIDATES = 5  # whoever is not among a voiceprint's likeliest few is not favoured by it
@@ -22,32 +29,52 @@ class Naming:
         return self.candidate if self.decision == "match" else None
 
 
-def name_turns(gallery: Gallery, rule: Rule, block: Block) -> list[Naming]:
-    """Name the turns of a block, and then its overlaps."""
-    voices = {n: gallery.judge("", each, rule, CANDIDATES) for n, each in block.voices.items()}
-    return [
-        _naming(turn, gallery, rule, voices[turn.voice]) if turn.voice in voices else Naming()
-        for turn in (*block.turns, *block.overlaps)
-    ]
+@dataclass(frozen=True, eq=False)
+class Namer:
+    gallery: Gallery
+    rule: Rule
+
+    def name(
+        self, turns: Iterable[Turn], voices: Mapping[int, Voiceprint]
+    ) -> Iterator[tuple[Turn, Naming]]:
+        """Yield each turn with its naming, or its parts where it holds two people after all."""
+        judged = cache(lambda voice: self._judge(voices[voice]))
+        for turn in turns:
+            for part in self._parts(turn):
+                heard = turn.voice in voices
+                yield part, self._naming(part, judged(turn.voice)) if heard else Naming()
+
+    def _judge(self, voiceprint: Voiceprint) -> Identification:
+        return self.gallery.judge("", voiceprint, self.rule, CANDIDATES)
+
+    def _parts(self, turn: Turn) -> list[Turn]:
+        """An enrolled person's profile can show a change of speaker that the clustering missed."""
+        pieces, prior = turn.pieces, self.rule.prior
+        if len(pieces) == 1 or turn.voiceprint is None:
+            return [turn]
+        found = [_ratios(self._judge(p.voiceprint)) if p.voiceprint else {} for p in pieces]
+        names = list(dict.fromkeys(name for own in found for name in own))
+        ratios = [[*(own.get(name, min([0, *own.values()])) for name in names), 0] for own in found]
+        shares = np.append(np.full(len(names), prior / len(self.gallery.names)), 1 - prior)
+        states = resegment(pieces, np.array(ratios, float), shares / shares.sum()).argmax(axis=1)
+        edges = [0, *(np.flatnonzero(np.diff(states)) + 1).tolist(), len(pieces)]
+        return [replace(turn, pieces=pieces[first:stop]) for first, stop in pairwise(edges)]
+
+    def _naming(self, turn: Turn, voice: Identification) -> Naming:
+        """Among thousands of turns, some of a stranger's will be a match, so the whole voice must
+        favour the speaker too. Where the whole voice is a match, a turn need only favour them."""
+        belongs = turn.chance >= self.rule.confidence
+        if turn.voiceprint is None:
+            decision = voice.decision if belongs else "inconclusive"
+            return Naming(decision, voice.candidates[0].speaker, 0.0)
+        own = self._judge(turn.voiceprint)
+        name, ratio = own.candidates[0].speaker, own.candidates[0].log10_lr
+        support = max(_ratios(voice).get(name, 0.0), 0.0)
+        if (own.speaker and support > 0) or (belongs and voice.speaker == name and ratio > 0):
+            return Naming("match", name, ratio)
+        decision = "no-match" if own.decision == "no-match" else "inconclusive"
+        return Naming(decision, name, min(ratio, support))
 
 
-def _naming(turn: Turn, gallery: Gallery, rule: Rule, voice: Identification) -> Naming:
-    """Among thousands of turns, some of a stranger's will be a match, so the whole voice must
-    favour the speaker too. And where the whole voice is a match, a turn need only favour them."""
-    belongs = turn.chance >= rule.confidence
-    if turn.voiceprint is None:
-        decision = voice.decision if belongs else "inconclusive"
-        return Naming(decision, voice.candidates[0].speaker, 0.0)
-    own = gallery.judge("", turn.voiceprint, rule, CANDIDATES)
-    best = own.candidates[0]
-    support = {each.speaker: each.log10_lr for each in voice.candidates}.get(best.speaker, 0.0)
-    if (own.speaker and support > 0) or (
-        belongs and voice.speaker == best.speaker and best.log10_lr > 0
-    ):
-        return Naming("match", best.speaker, best.log10_lr)
-    ruled_out = own.decision == "no-match" and not voice.speaker
-    return Naming(
-        "no-match" if ruled_out else "inconclusive",
-        best.speaker,
-        min(best.log10_lr, support) if best.log10_lr > 0 else best.log10_lr,
-    )
+def _ratios(answer: Identification) -> dict[str, float]:
+    return {each.speaker: each.log10_lr for each in answer.candidates}

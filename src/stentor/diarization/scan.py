@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat
 
 from stentor.backend.decision import Decision, Rule
 from stentor.backend.voiceprint import Voiceprint
@@ -15,13 +16,13 @@ from stentor.base.progress import note
 from stentor.corpus.each import map_recordings
 from stentor.corpus.reader import AudioInput, AudioLike, CorpusInput, gather, with_raw_format
 from stentor.corpus.recording import Recording
-from stentor.diarization.diarizer import DAMAGED, Block, Diarizer, check_whole
-from stentor.diarization.naming import Naming, name_turns
+from stentor.diarization.diarizer import DAMAGED, Block, Diarizer, Turn, check_whole
+from stentor.diarization.naming import Namer, Naming
 from stentor.diarization.segmentation import Segmenter
 from stentor.diarization.voices import Voices
 from stentor.encoders.registry import Model, ModelLike, load_model
 from stentor.recognition.extraction import Extractor
-from stentor.recognition.gallery import Gallery, open_gallery
+from stentor.recognition.gallery import open_gallery
 from stentor.recognition.speakers import list_speakers
 from stentor.store.connection import is_created, store_path
 
@@ -160,7 +161,8 @@ def scan_many(
         gallery = open_gallery(store, known=known, among=among, model=model, executor=executor)
     extractor = gallery.extractor() if gallery else Extractor(load_model(model), wanted=())
     diarizer = Diarizer(extractor, Segmenter.installed(), speakers)
-    labelled = partial(_scan_of, extractor.model, gallery, rule, Voices(extractor.model))
+    namer = Namer(gallery, rule) if gallery else None
+    labelled = partial(_scan_of, extractor.model, namer, Voices(extractor.model))
 
     def alone(recording: Recording) -> Iterator[Scan | Refusal]:
         try:
@@ -178,26 +180,19 @@ def scan_many(
 
 
 def _scan_of(
-    model: Model,
-    gallery: Gallery | None,
-    rule: Rule,
-    voices: Voices,
-    file: str,
-    blocks: Iterable[Block],
+    model: Model, namer: Namer | None, voices: Voices, file: str, blocks: Iterable[Block]
 ) -> Scan | Refusal:
     """Name each block's turns as it comes. The unnamed get their labels once all is heard."""
+
+    def named(turns: Sequence[Turn], block: Block) -> Iterator[tuple[Turn, Naming]]:
+        return namer.name(turns, block.voices) if namer else zip(turns, repeat(Naming()))
+
     segments: list[tuple[int, Segment]] = []
     overlaps: list[tuple[int, Overlap]] = []
     voiceprints: dict[int, Voiceprint] = {}
     merged: dict[int, int] = {}
     for block in blocks:
-        count = len(block.turns)
-        namings = (
-            name_turns(gallery, rule, block)
-            if gallery
-            else [Naming()] * (count + len(block.overlaps))
-        )
-        for turn, found in zip(block.turns, namings[:count], strict=True):
+        for turn, found in named(block.turns, block):
             effort = (turn.voiceprint or block.voices[turn.voice]).effort
             segment = Segment(
                 file,
@@ -212,7 +207,7 @@ def _scan_of(
                 found.log10_lr,
             )
             segments.append((turn.voice, segment))
-        for turn, found in zip(block.overlaps, namings[count:], strict=True):
+        for turn, found in named(block.overlaps, block):
             overlaps.append((turn.voice, Overlap(turn.start, turn.end, found.speaker or "")))
         voiceprints |= block.voices
         merged = {old: block.merged.get(new, new) for old, new in merged.items()} | dict(

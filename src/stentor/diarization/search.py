@@ -29,7 +29,7 @@ from stentor.recognition.extraction import Extractor, with_effort
 from stentor.recognition.gallery import Gallery
 from stentor.recognition.talkers import doubt_one_person
 
-SPARE_TURNS = 100  # the shortlist is twice the hits that are wanted, and this many more
+SPARE_TURNS = 50  # the shortlist is twice the hits that are wanted, and this many more
 
 
 @dataclass(frozen=True)

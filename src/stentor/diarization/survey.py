@@ -3,8 +3,9 @@
 It is the calibrated ratio of the turn's plain embedding, as if it shared the query's channel.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from statistics import NormalDist
@@ -17,9 +18,10 @@ from stentor.backend.calibration import Expectation, Matches
 from stentor.backend.scoring import LEVEL_RANGE, Scorer, effort_gap
 from stentor.backend.voiceprint import Condition
 from stentor.base.arrays import Floats, Ints, unit
+from stentor.base.batch import map_ordered
 from stentor.diarization.archive import FACTS, Entry
 
-BATCH_TURNS = 16_384  # few enough for the processor's cache
+BATCH_TURNS, CACHED_TURNS = 16_384, 512  # the second fit the processor's cache as floats
 SAMPLED_TURNS = 300  # stand for the quality of all
 DEVIATIONS = np.linspace(-4, 8, 241)  # of a stranger's score from what is expected
 
@@ -41,48 +43,27 @@ class Survey:
     @classmethod
     def of(cls, scorer: Scorer, entries: Iterable[tuple[int, Entry]]) -> Self:
         """`scorer` knows one speaker."""
-        backend, profiles = scorer.backend, scorer.profiles
-        # For each of the speaker's averages, the embedding to use on a turn in each condition.
-        known = unit(
-            np.array(
-                [
-                    profiles.named(max(turn, Condition(own)).key)[row]
-                    for row, own in enumerate(profiles.condition)
-                    for turn in Condition
-                ]
-            )
-        )
-        places, counts, seconds = [], [], 0.0
+        places, counts, seconds = [], [], []
+
+        def batches() -> Iterator[list[Entry]]:
+            batch, turns = [], 0
+            for place, entry in entries:
+                places.append(place)
+                counts.append(len(entry.facts))
+                seconds.append(entry.seconds)
+                batch.append(entry)
+                if (turns := turns + len(entry.facts)) >= BATCH_TURNS:
+                    yield batch
+                    batch, turns = [], 0
+            if turns:
+                yield batch
+
         ratios, samples = [np.empty(0, np.float32)], [np.empty(0, FACTS)]
-        for batch in _batches(entries):
-            places += [place for place, _ in batch]
-            counts += [len(entry.facts) for _, entry in batch]
-            seconds += sum(entry.seconds for _, entry in batch)
-            facts = np.frombuffer(b"".join(entry.facts.data for _, entry in batch), FACTS)
-            if not len(facts):
-                continue
-            similarity = backend.model.encoder.similarity
-            scores = np.concatenate(
-                [similarity(entry.vectors(), known) for _, entry in batch if len(entry.facts)]
-            )
-            by_row = scores.reshape(len(facts), -1, len(Condition))[
-                np.arange(len(facts)), :, facts["condition"]
-            ]
-            found = [
-                backend.log_ratios(_matches(scorer, row, facts, each))
-                for row, each in enumerate(by_row.T)
-            ]
-            ratios.append(np.max(found, axis=0))
-            samples.append(_sampled(facts))
-        sample = _sampled(np.concatenate(samples))
-        return cls(
-            scorer,
-            np.array(places, int),
-            np.array(counts, int),
-            seconds,
-            np.concatenate(ratios),
-            sample,
-        )
+        for found, sample in map_ordered(partial(_first_ratios, scorer), batches()):
+            ratios.append(found)
+            samples.append(sample)
+        sizes = np.array(places, int), np.array(counts, int), sum(seconds)
+        return cls(scorer, *sizes, np.concatenate(ratios), _sampled(np.concatenate(samples)))
 
     def best(self, count: int) -> Iterator[tuple[int, list[int]]]:
         """Yield the best `count` turns, or all for 0: each recording's place, and its turns'."""
@@ -111,6 +92,27 @@ class Survey:
         return len(self.log_ratios) * np.interp(deviations, DEVIATIONS, tail).mean(axis=0)
 
 
+def _first_ratios(scorer: Scorer, batch: Sequence[Entry]) -> tuple[Floats, NDArray[np.void]]:
+    """Each turn's log ratio for the nearest of the speaker's averages, and a sample of facts."""
+    profiles, similarity = scorer.profiles, scorer.backend.model.encoder.similarity
+    facts = np.frombuffer(b"".join(entry.facts.tobytes() for entry in batch), FACTS)
+    embeddings, found = np.concatenate([entry.embeddings for entry in batch]), []
+    scales = facts["scale"][:, None]
+    # For each of the speaker's averages, the embedding that meets a turn in each condition.
+    known = [
+        profiles.named(max(turn, Condition(own)).key)[row]
+        for row, own in enumerate(profiles.condition)
+        for turn in Condition
+    ]
+    rows = unit(np.array(known))
+    parts = (slice(start, start + CACHED_TURNS) for start in range(0, len(facts), CACHED_TURNS))
+    scores = np.concatenate([similarity(embeddings[part] * scales[part], rows) for part in parts])
+    for row in range(len(profiles.condition)):
+        matched = scores[np.arange(len(facts)), row * len(Condition) + facts["condition"]]
+        found.append(scorer.backend.log_ratios(_matches(scorer, row, facts, matched)))
+    return np.max(found, axis=0), _sampled(facts)
+
+
 def _matches(scorer: Scorer, row: int, facts: NDArray[np.void], scores: Floats) -> Matches:
     """The trials of some turns against one of the speaker's averages, without compensation."""
     profiles, quality, count = scorer.profiles, facts["quality"], len(facts)
@@ -129,16 +131,6 @@ def _matches(scorer: Scorer, row: int, facts: NDArray[np.void], scores: Floats) 
         whisper=facts["whisper"] | profiles.whisper[row],
         kind=np.zeros(count, int),
     )
-
-
-def _batches(entries: Iterable[tuple[int, Entry]]) -> Iterator[list[tuple[int, Entry]]]:
-    batch, turns = [], 0
-    for place, entry in entries:
-        batch.append((place, entry))
-        if (turns := turns + len(entry.facts)) >= BATCH_TURNS:
-            yield batch
-            batch, turns = [], 0
-    yield batch
 
 
 def _sampled(facts: NDArray[np.void]) -> NDArray[np.void]:

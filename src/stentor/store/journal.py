@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +14,7 @@ from stentor.backend.voiceprint import Voiceprint
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
-from stentor.corpus.recording import Recording
+from stentor.corpus.recording import Encoded, Recording, Samples
 from stentor.store.connection import is_created, touch_privately
 from stentor.store.schema import voiceprint_cells, voiceprint_from
 
@@ -80,13 +81,14 @@ def open_journal(path: Path, application_id: int, schema: str) -> sqlite3.Connec
 
 def entry_key(recording: Recording, recipe: str) -> bytes | None:
     """None for samples in memory and for missing files, which are never journalled."""
-    try:
-        if recording.path is None:
-            return None
-        status = recording.path.stat()
+    if isinstance(recording.source, Encoded | Samples):
+        return None
+    try:  # without pathlib, which would take seconds over a large archive
+        path = os.path.abspath(os.path.join(recording.folder, recording.source))  # noqa: PTH100, PTH118
+        status = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):
         return None
-    file = (str(recording.path.absolute()), status.st_size, status.st_mtime_ns)
+    file = (path, status.st_size, status.st_mtime_ns)
     facts = (
         stentor.__version__,
         recipe,
