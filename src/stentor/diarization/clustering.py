@@ -14,6 +14,7 @@ from stentor.diarization.pieces import Piece
 from stentor.diarization.resegmentation import resegment, track_evidence
 from stentor.encoders.registry import Model
 
+SAME_PRIOR = 0.4  # that two pieces are one speaker's, as in a talk of two or three
 CARRIED_VOICES = 100  # from one block to the next: those heard last
 EXEMPLARS = 12  # pieces that stand for a carried voice
 FOLDS = 4  # a piece is scored against its own voice without its own fold
@@ -30,7 +31,7 @@ class _Voice:
 class Clustering:
     """Numbers the voices of one recording, a block of pieces at a time, in bounded memory.
 
-    Clusters merge while the mean log ratio between their pieces favours one speaker, or until
+    Clusters merge while the mean log odds between their pieces favour one speaker, or until
     there are as many as `speakers`. Each piece then goes to the voice that best fits it and its
     neighbours. Earlier voices take part through their exemplars.
     """
@@ -58,7 +59,7 @@ class Clustering:
         profiles = Profiles.of([each] for each in members)
         scorer = Scorer(self._backend, profiles, same_channel=True)
         ratios = np.array([scorer.score(each)[1] for each in members])
-        ratios = (ratios + ratios.T) / 2
+        ratios = (ratios + ratios.T) / 2 + np.log10(SAME_PRIOR / (1 - SAME_PRIOR))
         ratios[own, own] += ties[heard]
         clusters = agglomerate(ratios, seconds, np.array(groups), self._speakers)
         for _ in range(ROUNDS):
@@ -111,7 +112,7 @@ class Clustering:
 
 
 def agglomerate(ratios: Floats, seconds: Floats, groups: Ints, count: int | None = None) -> Ints:
-    """Average-linkage clustering, weighted by seconds, down to a log ratio of zero or to `count`.
+    """Average-linkage clustering, weighted by seconds, down to log odds of zero or to `count`.
 
     Members start in their `groups`. Returns each one's cluster.
     """

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from stentor.audio.speech import MIN_SPEECH_SECONDS
 from stentor.backend.decision import Decision, Rule
 from stentor.backend.voiceprint import Voiceprint
 from stentor.diarization.diarizer import Turn
@@ -61,8 +62,12 @@ class Namer:
         return [replace(turn, pieces=pieces[first:stop]) for first, stop in pairwise(edges)]
 
     def _naming(self, turn: Turn, voice: Identification) -> Naming:
-        """Among thousands of turns, some of a stranger's will be a match, so the whole voice must
-        favour the speaker too. Where the whole voice is a match, a turn need only favour them."""
+        """Weigh a turn with the whole of the voice to which it `belongs`.
+
+        Among thousands of turns, some of a stranger's will be a match, so the voice must favour
+        the speaker too. Where the voice is a match, the turn has that one candidate, and one that
+        is too brief for `identify` need only favour them.
+        """
         belongs = turn.chance >= self.rule.confidence
         if turn.voiceprint is None:
             decision = voice.decision if belongs else "inconclusive"
@@ -70,7 +75,10 @@ class Namer:
         own = self._judge(turn.voiceprint)
         name, ratio = own.candidates[0].speaker, own.candidates[0].log10_lr
         support = max(_ratios(voice).get(name, 0.0), 0.0)
-        if (own.speaker and support > 0) or (belongs and voice.speaker == name and ratio > 0):
+        brief = turn.voiceprint.seconds < MIN_SPEECH_SECONDS
+        needed = 0 if brief and belongs else self.rule.needed(1)
+        unopposed = support > 0 or not belongs
+        if (own.speaker and unopposed) or (voice.speaker == name and ratio > needed):
             return Naming("match", name, ratio)
         decision = "no-match" if own.decision == "no-match" else "inconclusive"
         return Naming(decision, name, min(ratio, support))

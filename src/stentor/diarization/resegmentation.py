@@ -8,9 +8,9 @@ from stentor.base.arrays import Floats
 from stentor.diarization.pieces import Piece
 
 # The chance that the talker is drawn anew: within unbroken speech, and after a pause.
-CHANGE_IN_TRACK, CHANGE_UNTRACKED = (0.05, 0.4), (0.15, 0.6)
+CHANGE = (0.15, 0.6)
 PAUSE_SECONDS = 0.3
-TRACK_ODDS = 3  # that the segmenter is right to call two nearby pieces one speaker, or two
+TRACK_ODDS = 2  # that the segmenter is right to call two nearby pieces one speaker, or two
 NEAR_SECONDS = 5.0  # so near, it heard them in one chunk
 
 
@@ -36,13 +36,12 @@ def resegment(pieces: Sequence[Piece], log10_ratios: Floats, prior: Floats) -> F
     for index in sorted(range(len(pieces)), key=lambda i: pieces[i].start):
         chains.setdefault((pieces[index].window, pieces[index].track), []).append(index)
     posteriors = np.empty_like(log10_ratios)
-    for (_, track), chain in chains.items():
+    for chain in chains.values():
         starts, ends, pauses = np.array(
             [(pieces[i].start, pieces[i].end, pieces[i].pause) for i in chain]
         ).T
         pauses[1:] = np.maximum(pauses[1:], starts[1:] - ends[:-1])
-        chances = CHANGE_UNTRACKED if track is None else CHANGE_IN_TRACK
-        change = np.asarray(np.interp(pauses, [0, PAUSE_SECONDS], chances))
+        change = np.asarray(np.interp(pauses, [0, PAUSE_SECONDS], CHANGE))
         posteriors[chain] = smooth(10 ** log10_ratios[chain], prior, change)
     return posteriors
 
