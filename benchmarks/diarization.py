@@ -13,6 +13,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import psutil
 from pyannote.core import Annotation, Segment, Timeline
 from pyannote.database.util import load_rttm
 from pyannote.metrics.diarization import DiarizationErrorRate
@@ -20,10 +21,10 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 import sherpa_diarize
 import stentor
 from conversations import conversation
-from scale import command
 from stentor.audio.decode import decode
 from stentor.audio.spectrum import RATE
 from stentor.audio.stream import as_frame
+from stentor.base.progress import tracker
 
 PARTS = ("missed detection", "false alarm", "confusion")
 
@@ -94,24 +95,31 @@ def built(data, seeds, seconds, people=None):
 
 
 def memory(data, minutes):
-    """The peak of the whole command, on a conversation and on the same four times over."""
-    samples, _ = conversation(data, 0, 60 * minutes, people=4)
-    with tempfile.TemporaryDirectory() as scratch:
-        for repeats in (1, 4):
-            with av.open(str(path := Path(scratch, "talk.flac")), "w") as output:
-                stream = output.add_stream("flac", rate=RATE, layout="mono", format="s16")
-                for part in np.array_split(samples, minutes) * repeats:
-                    output.mux(stream.encode(as_frame(part[:, None], RATE)))
-                output.mux(stream.encode(None))
-            _, peak = command("scan", path, "--no-store", "--workers", 1, "--format", "jsonl")
-            print(f"{minutes * repeats} minutes: {peak:.0f} MB", flush=True)
+    """The process's memory after each ten minutes of a file, which repeats five of conversation."""
+    parts = np.array_split(conversation(data, 1, 300, people=4)[0], 5)
+
+    def watched(windows, label, total):
+        for minute, window in enumerate(windows):
+            if minute % 10 == 0:
+                print(f"{minute} minutes: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
+            yield window
+
+    with tempfile.TemporaryDirectory() as scratch, stentor.local_pool(1) as pool:
+        with av.open(str(path := Path(scratch, "talk.flac")), "w") as output:
+            stream = output.add_stream("flac", rate=RATE, layout="mono", format="s16")
+            for minute in range(minutes + 1):
+                output.mux(stream.encode(as_frame(parts[minute % 5][:, None], RATE)))
+            output.mux(stream.encode(None))
+        tracker.set(watched)
+        found = stentor.scan(path, anonymous=True, model="campplus", executor=pool)
+    print(f"{len({segment.voice for segment in found.segments})} voices, for four people")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds speech and sounds")
     parser.add_argument("what", choices=["meetings", "built", "speed", "memory"])
-    parser.add_argument("--thresholds", type=float, nargs="*", default=[0.6, 0.7, 0.8, 0.9])
+    parser.add_argument("--thresholds", type=float, nargs="*", default=[0.7, 0.8, 0.9])
     parser.add_argument("--minutes", type=int, default=60, help="of conversation")
     given = parser.parse_args()
     if given.what == "meetings":

@@ -155,7 +155,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds speech and channels.py")
     parser.add_argument("--radio", action="store_true")
-    parser.add_argument("--seed", type=int, default=0, help="of the radio logs")
+    parser.add_argument("--seed", type=int, default=100, help="of the radio logs")
     parser.add_argument("--model", default="campplus")
     given = parser.parse_args()
     for name in ("ravdess", "emodb", "nemo"):

@@ -63,6 +63,14 @@ def test_the_link_is_told(cli, checked, store, tmp_path):
     assert " radio " in cli("verify", "john", heard, "--store", store).out.splitlines()[1]
 
 
+def test_scan_and_search_tell_the_link_of_each_turn(store):
+    heard, query = over_radio("john"), KNOWN / "john"
+    for via, told in ((None, "radio"), ("none", None)):
+        turns = stentor.scan(heard, store=store, via=via).segments
+        hits = stentor.search(query, heard, store=store, via=via).hits
+        assert {each.via for each in (*turns, *hits)} == {told}
+
+
 def test_other_recordings_get_what_they_got_unless_the_link_is_named(cli, checked, store):
     before = stentor.identify(QUESTIONED, store=checked / "before.db")
     assert stentor.identify(QUESTIONED, store=store) == before

@@ -85,6 +85,8 @@ def segment_row(segment: Segment) -> dict[str, str]:
             row["Evidence"] = "too little for a name"
         elif segment.speaker and segment.log10_lr < EVEN:
             row["Evidence"] = "the rest of this voice"
+    if segment.via:
+        row["Via"] = segment.via
     if segment.overlap:
         row["Also speaking"] = ", ".join(segment.overlap)
     return row

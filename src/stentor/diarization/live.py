@@ -67,6 +67,7 @@ class StreamNamer:
                 round(effort.level, 2),
                 found.candidate,
                 found.log10_lr,
+                via=found.via,
             )
             turns.append(turn)
         return turns
@@ -94,7 +95,8 @@ def _naming(gallery: Gallery | None, rule: Rule, voiceprint: Voiceprint) -> Nami
     if gallery is None:
         return Naming()
     answer = gallery.judge("", voiceprint, rule, 1)
-    return Naming(answer.decision, answer.candidates[0].speaker, answer.candidates[0].log10_lr)
+    best = answer.candidates[0]
+    return Naming(answer.decision, best.speaker, best.log10_lr, answer.via)
 
 
 def listen(

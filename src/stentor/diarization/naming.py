@@ -10,10 +10,12 @@ import numpy as np
 from stentor.audio.speech import MIN_SPEECH_SECONDS
 from stentor.backend.decision import Decision, Rule
 from stentor.backend.voiceprint import Voiceprint
+from stentor.base.wording import EVEN
 from stentor.diarization.diarizer import Turn
 from stentor.diarization.resegmentation import resegment
 from stentor.recognition.gallery import Gallery, Identification
 
+BREATH_SECONDS = 1.0
 CANDIDATES = 5  # whoever is not among a voiceprint's likeliest few is not favoured by it
 
 
@@ -24,6 +26,7 @@ class Naming:
     decision: Decision = "inconclusive"
     candidate: str | None = None
     log10_lr: float | None = None
+    via: str | None = None
 
     @property
     def speaker(self) -> str | None:
@@ -38,12 +41,15 @@ class Namer:
     def name(
         self, turns: Iterable[Turn], voices: Mapping[int, Voiceprint]
     ) -> Iterator[tuple[Turn, Naming]]:
-        """Yield each turn with its naming, or its parts where it holds two people after all."""
+        """Pair each turn with its naming, or its parts where it holds two people after all."""
         judged = cache(lambda voice: self._judge(voices[voice]))
-        for turn in turns:
-            for part in self._parts(turn):
-                heard = turn.voice in voices
-                yield part, self._naming(part, judged(turn.voice)) if heard else Naming()
+        parts = [part for turn in turns for part in self._parts(turn)]
+        found = [self._naming(p, judged(p.voice)) if p.voice in voices else Naming() for p in parts]
+        steps = list(pairwise(range(len(parts))))
+        for sure, other in (*steps, *(step[::-1] for step in reversed(steps))):
+            if _goes_on(parts[sure], found[sure], parts[other], found[other]):
+                found[other] = replace(found[other], decision="match")
+        return zip(parts, found, strict=True)
 
     def _judge(self, voiceprint: Voiceprint) -> Identification:
         return self.gallery.judge("", voiceprint, self.rule, CANDIDATES)
@@ -65,23 +71,28 @@ class Namer:
         """Weigh a turn with the whole of the voice to which it `belongs`.
 
         Among thousands of turns, some of a stranger's will be a match, so the voice must favour
-        the speaker too. Where the voice is a match, the turn has that one candidate, and one that
-        is too brief for `identify` need only favour them.
+        the speaker too. A turn that is too brief for `identify` follows a voice that is a match.
         """
         belongs = turn.chance >= self.rule.confidence
         if turn.voiceprint is None:
             decision = voice.decision if belongs else "inconclusive"
-            return Naming(decision, voice.candidates[0].speaker, 0.0)
+            return Naming(decision, voice.candidates[0].speaker, 0.0, voice.via)
         own = self._judge(turn.voiceprint)
         name, ratio = own.candidates[0].speaker, own.candidates[0].log10_lr
         support = max(_ratios(voice).get(name, 0.0), 0.0)
         brief = turn.voiceprint.seconds < MIN_SPEECH_SECONDS
-        needed = 0 if brief and belongs else self.rule.needed(1)
-        unopposed = support > 0 or not belongs
-        if (own.speaker and unopposed) or (voice.speaker == name and ratio > needed):
-            return Naming("match", name, ratio)
+        follows = brief and belongs and voice.speaker == name and ratio > 0
+        if follows or (own.speaker and (support > 0 or not belongs)):
+            return Naming("match", name, ratio, own.via)
         decision = "no-match" if own.decision == "no-match" else "inconclusive"
-        return Naming(decision, name, min(ratio, support))
+        return Naming(decision, name, min(ratio, support), own.via)
+
+
+def _goes_on(turn: Turn, naming: Naming, neighbour: Turn, leaning: Naming) -> bool:
+    """Whether a named speaker only drew breath, and what they said next favours them too."""
+    gap = max(turn.start - neighbour.end, neighbour.start - turn.end)
+    alike = turn.voice == neighbour.voice and naming.speaker == leaning.candidate
+    return alike and gap < BREATH_SECONDS and (leaning.log10_lr or 0) >= EVEN
 
 
 def _ratios(answer: Identification) -> dict[str, float]:

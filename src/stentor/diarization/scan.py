@@ -33,7 +33,7 @@ class Segment(Result):
 
     `voice` is that name, or ``voice-1`` and so on for the unnamed. `log10_lr` is for `candidate`,
     the likeliest enrolled speaker, and both are None where nobody is enrolled. `overlap` holds
-    the other voices that speak at some time in the turn.
+    the other voices that speak at some time in the turn, and `via` names its link.
     """
 
     file: str
@@ -47,6 +47,7 @@ class Segment(Result):
     candidate: str | None
     log10_lr: float | None
     overlap: tuple[str, ...] = ()
+    via: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ def scan(
     store: PathLike | None = None,
     known: CorpusInput | None = None,
     among: Sequence[str] | None = None,
+    via: str | None = None,
     anonymous: bool = False,
     speakers: int | None = None,
     model: ModelLike | None = None,
@@ -110,6 +112,7 @@ def scan(
         store=store,
         known=known,
         among=among,
+        via=via,
         anonymous=anonymous,
         speakers=speakers,
         model=model,
@@ -132,6 +135,7 @@ def scan_many(
     store: PathLike | None = None,
     known: CorpusInput | None = None,
     among: Sequence[str] | None = None,
+    via: str | None = None,
     anonymous: bool = False,
     speakers: int | None = None,
     model: ModelLike | None = None,
@@ -152,13 +156,15 @@ def scan_many(
     )
     check_whole(recordings)
     rule = Rule(prior, confidence)
-    named = store is not None or known is not None or among is not None
+    named = any(each is not None for each in (store, known, among, via))
     if anonymous and named:
-        raise StentorError("an anonymous scan takes no store, known speakers or roster")
+        raise StentorError("an anonymous scan takes no store, known speakers, roster or link")
     gallery = None
     if named or (not anonymous and is_created(store_path(None)) and list_speakers()):
         known = with_raw_format(known, raw_rate, raw_encoding)
-        gallery = open_gallery(store, known=known, among=among, model=model, executor=executor)
+        gallery = open_gallery(
+            store, known=known, among=among, via=via, model=model, executor=executor
+        )
     extractor = gallery.extractor() if gallery else Extractor(load_model(model), wanted=())
     diarizer = Diarizer(extractor, Segmenter.installed(), speakers)
     namer = Namer(gallery, rule) if gallery else None
@@ -205,6 +211,7 @@ def _scan_of(
                 round(effort.level, 2),
                 found.candidate,
                 found.log10_lr,
+                via=found.via,
             )
             segments.append((turn.voice, segment))
         for turn, found in named(block.overlaps, block):

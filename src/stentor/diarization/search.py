@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stentor.backend.decision import Rule
+from stentor.backend.link import Link, LinkScorer
 from stentor.backend.profiles import Profiles
-from stentor.backend.scoring import Backend, Scorer
+from stentor.backend.scoring import Backend
 from stentor.base.display import Result
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
@@ -25,19 +26,23 @@ from stentor.diarization.diarizer import Diarizer, check_whole
 from stentor.diarization.segmentation import Segmenter
 from stentor.diarization.survey import Survey
 from stentor.encoders.registry import ModelLike, load_model
+from stentor.recognition.binding import links_of
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.recognition.gallery import Gallery
+from stentor.recognition.migration import current_store
 from stentor.recognition.talkers import doubt_one_person
+from stentor.store.connection import store_path
 
-SPARE_TURNS = 50  # the shortlist is twice the hits that are wanted, and this many more
+# The shortlist is so many times the hits, and some more. The survey knows nothing of links.
+SHORTLIST, SHORTLIST_OVER_LINKS, SPARE_TURNS = 2, 10, 50
 
 
 @dataclass(frozen=True)
-class Hit:
+class Hit(Result):
     """A turn, with its ratio for the query's speaker.
 
     `expected_false_hits` is how many turns would reach that ratio in an archive like this one
-    in which the speaker is never heard, and at most the `rank`.
+    in which the speaker is never heard, and at most the `rank`. `via` names its link.
     """
 
     rank: int
@@ -48,6 +53,7 @@ class Hit:
     expected_false_hits: float
     effort: str
     speech_seconds: float
+    via: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,8 @@ def search(
     archive: AudioInput,
     *,
     top: int = 100,
+    store: PathLike | None = None,
+    via: str | None = None,
     model: ModelLike | None = None,
     channel: int | None = None,
     track: int | None = None,
@@ -79,7 +87,8 @@ def search(
     """Rank the turns of `archive` by their ratio for the one person who speaks in `query`.
 
     The best `top` are listed, or all for 0. `resume` names a file that keeps the archive's
-    voiceprints, for this query and any other.
+    voiceprints, for this query and any other. With `store` or `via`, a store's model and sound
+    checks are used as `identify` uses them, but not its speakers.
     """
     if top < 0:
         raise StentorError(f"the number of hits cannot be {top}")
@@ -88,15 +97,22 @@ def search(
         for audio in (query, archive)
     )
     check_whole(recordings)
-    gallery = _gallery_of(asked, model, one_talker, executor)
-    loaded = gallery.scorer.backend.model
+    links: Sequence[Link] = ()
+    if store is None and via is None:
+        loaded = load_model(model)
+    else:
+        with current_store(store_path(store), model, executor) as (kept, loaded):
+            links = links_of(kept, loaded, via)
+    profiles = _profiles_of(asked, Extractor(loaded, one_talker=one_talker), executor)
+    nobody = [""]  # the name of no enrolled speaker, whose clips a sound check may hold
+    scorer = LinkScorer(Backend(loaded), profiles, nobody, links, forced=via is not None)
+    gallery = Gallery(nobody, scorer)
+    wanted = top and (SHORTLIST_OVER_LINKS if links else SHORTLIST) * top + SPARE_TURNS
     diarizer = Diarizer(Extractor(loaded, COPIES), Segmenter.installed())
     with open_archive(resume, recordings, diarizer) as opened:
         refused = opened.embed(executor)
         survey = Survey.of(gallery.scorer, opened.entries())
-        found = list(
-            _judged(gallery, opened, recordings, survey.best(top and 2 * top + SPARE_TURNS))
-        )
+        found = list(_judged(gallery, opened, recordings, survey.best(wanted)))
     if silent := int(np.sum(survey.counts == 0)):
         note(f"no speech was found in {count(silent, 'recording')}")
     ranked = [hit for _, hit in sorted(found, key=lambda pair: (-pair[1].log10_lr, -pair[0]))]
@@ -116,11 +132,10 @@ def search(
     )
 
 
-def _gallery_of(
-    query: Sequence[Recording], model: ModelLike | None, one_talker: bool, executor: Executor | None
-) -> Gallery:
+def _profiles_of(
+    query: Sequence[Recording], extractor: Extractor, executor: Executor | None
+) -> Profiles:
     """A search without a part of its query would be another search, so any refusal stops it."""
-    extractor = Extractor(load_model(model), one_talker=one_talker)
     found = extractor.each(with_effort(query), "Learning the query", executor)
     named = []
     for recording, voiceprint in zip(query, found, strict=True):
@@ -129,8 +144,7 @@ def _gallery_of(
         named.append((recording.name, voiceprint))
     if doubt := doubt_one_person(extractor.model, named):
         note(f"{doubt}, and a query is one person")
-    profiles = Profiles.of([[voiceprint for _, voiceprint in named]])
-    return Gallery(["query"], Scorer(Backend(extractor.model), profiles))
+    return Profiles.of([[voiceprint for _, voiceprint in named]])
 
 
 def _judged(
@@ -149,16 +163,5 @@ def _judged(
                 found.candidates[0],
                 (entry.facts[turn]["centiseconds"] / 100).tolist(),
             )
-            yield (
-                best.score,
-                Hit(
-                    0,
-                    file,
-                    start,
-                    end,
-                    best.log10_lr,
-                    0,
-                    found.effort,
-                    round(found.speech_seconds, 2),
-                ),
-            )
+            heard = found.effort, round(found.speech_seconds, 2), found.via
+            yield best.score, Hit(0, file, start, end, best.log10_lr, 0, *heard)

@@ -27,6 +27,7 @@ def scan(
     store: o.StoreOption = None,
     known: o.KnownOption = None,
     among: o.AmongOption = None,
+    via: o.ViaOption = None,
     anonymous: Annotated[
         bool, Option("--no-store", help="Only tell the voices apart, and name nobody.")
     ] = False,
@@ -98,6 +99,7 @@ def scan(
             store=store,
             known=known,
             among=o.roster_from(among),
+            via=via,
             anonymous=anonymous,
             speakers=speakers,
             model=o.model_from(model, device, store, storeless=bool(known) or anonymous),

@@ -1,11 +1,13 @@
 """``search``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option
 
 import stentor
 from stentor.base.errors import Refusal, StentorError
+from stentor.base.files import file_path
 from stentor.base.wording import clock, count, evidence
 from stentor.cli import options as o
 from stentor.cli.groups import app
@@ -45,6 +47,11 @@ def search(
     effort: Annotated[
         Many, Option(metavar="E", help="* The effort, if not to be detected.")
     ] = None,
+    store: Annotated[
+        Path | None,
+        Option(metavar="DB", parser=file_path, help="Use this store's model and sound checks."),
+    ] = None,
+    via: o.ViaOption = None,
     one_talker: o.OneTalkerOption = False,
     model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
@@ -73,7 +80,9 @@ def search(
             [recording for each in asked for recording in each.recordings()],
             searched,
             top=top if top is not None else 20 if form is o.Format.table else 100,
-            model=stentor.load_model(model, device=device),
+            store=store,
+            via=via,
+            model=o.model_from(model, device, store, storeless=not (store or via)),
             one_talker=one_talker,
             resume=resume,
             executor=executor,
@@ -100,4 +109,4 @@ def _row(hit: "Hit") -> Record:
         "Effort": hit.effort,
         "Evidence": evidence("the query", hit.log10_lr),
         "False hits": f"{false:g}" if false >= 0.01 else "under 0.01",
-    }
+    } | ({"Via": hit.via} if hit.via else {})

@@ -28,7 +28,6 @@ FILE = "application/octet-stream"
 
 
 class ScanForm(AudioForm, Choosing):
-    via: None = None  # a scan always detects the link
     anonymous: Annotated[bool, Field(description="Only tell the voices apart")] = False
     speakers: Annotated[Count | None, Field(description="Their number, if it is known")] = None
 
@@ -63,11 +62,12 @@ async def scan(form: Annotated[ScanForm, multipart()], service: Served) -> JobSt
     recording, store = await service.playable(await form.read(form.audio)), service.store
 
     def work(executor: Executor) -> Outcome:
-        anonymous = form.anonymous or not (form.among or store.has_speakers())
+        anonymous = form.anonymous or not (form.among or form.via or store.has_speakers())
         result = stentor.scan(
             recording,
             store=None if anonymous else store.path,
             among=form.among or None,
+            via=form.via,
             anonymous=anonymous,
             speakers=form.speakers,
             model=store.model(),
