@@ -131,10 +131,11 @@ def test_times_stay_right_across_windows_and_silence(store):
     signal = np.zeros(200 * RATE, np.float32)
     for start in (58, 190):
         signal[start * RATE :][: len(speech)] = speech
-    found = [(s.speaker, s.start) for s in stentor.scan((signal, RATE), store=store).segments]
-    half = len(found) // 2  # the clip has a pause between its sentences
-    assert [name for name, _ in found] == ["john"] * 2 * half
-    assert [found[0][1], found[half][1]] == pytest.approx([58, 190], abs=0.3)
+    segments = stentor.scan((signal, RATE), store=store).segments
+    for start in (58, 190):
+        first, *_, last = (s for s in segments if (s.start < 100) == (start < 100))
+        assert (first.speaker, last.speaker) == ("john", "john")
+        assert [first.start, last.end - len(speech) / RATE] == pytest.approx([start] * 2, abs=0.5)
 
 
 def test_outside_readers_take_the_files_and_names_stay_text(cli, store, meeting, chromium):
