@@ -41,11 +41,6 @@ class Shift:
         trust = 1 - self.speakers**-2
         return trust * along + (1 - trust) * heard
 
-    def moved(self, old: Floats, new: Floats, vector: Floats) -> "Shift":
-        """Along another `vector`, with the level at `new` that this one has at `old`."""
-        along = float(old @ self.vector / (self.vector @ self.vector)) - self.origin
-        return Shift(vector, float(new @ vector / (vector @ vector)) - along, self.speakers)
-
 
 @dataclass(frozen=True, eq=False)
 class Compensation:
@@ -102,7 +97,7 @@ def learn_compensation(
     """Learn from several speakers' voiceprints, and their `profiles`, in one condition."""
     rows = profiles.embeddings[condition.key]
     count = len(profiles)
-    shift = _learn_shift(profiles, rows, np.ones(count, bool))
+    shift = learn_shift(profiles, rows, np.ones(count, bool))
     calm = rows[profiles.calmest]
     if shift:
         calm = calm - profiles.level[profiles.calmest, None].clip(0) * shift.vector
@@ -121,13 +116,20 @@ def learn_compensation(
     nuisance = [residuals * np.sqrt(within), (calm - centre) * np.sqrt(between)]
     if condition is not Condition.CLEAN:
         nuisance.append(_augmentation_residuals(speakers) * np.sqrt(CHANNEL_SHARE))
-    if shift:  # women and men shift differently, and nobody by just the amount removed
-        female = np.array([is_female(own) for own in speakers])
-        shifts = (_learn_shift(profiles, rows, sex) for sex in (female, ~female))
-        nuisance += [np.sqrt(SEX_SHIFT_SHARE) * each.vector[None] for each in shifts if each]
+    if shift:
+        nuisance += shift_nuisance(speakers, profiles, rows)
     directions, removed = soft_nap(np.vstack(nuisance, dtype=np.float32))
     uncentred = CENTRE_SPEAKERS / (count + CENTRE_SPEAKERS)
     return Compensation(centre.astype(np.float32), shift, directions, removed, uncentred)
+
+
+def shift_nuisance(
+    speakers: Sequence[Sequence[Known]], profiles: Profiles, rows: Floats
+) -> list[Floats]:
+    """Women and men shift differently, and nobody by just the amount removed."""
+    female = np.array([is_female(own) for own in speakers])
+    shifts = (learn_shift(profiles, rows, sex) for sex in (female, ~female))
+    return [np.sqrt(SEX_SHIFT_SHARE) * each.vector[None] for each in shifts if each]
 
 
 def soft_nap(nuisance: Floats) -> tuple[Floats, Floats]:
@@ -151,7 +153,7 @@ def _augmentation_residuals(speakers: Sequence[Sequence[Known]]) -> Floats:
     return moves * np.sqrt(trust / (np.sum(moves**2) + 1e-6))
 
 
-def _learn_shift(profiles: Profiles, rows: Floats, among: Flags) -> Shift | None:
+def learn_shift(profiles: Profiles, rows: Floats, among: Flags) -> Shift | None:
     """Regress the change in each speaker's voiceprint on the change in their level."""
     steps = profiles.level[profiles.loudest] - profiles.level[profiles.calmest]
     both = among & (steps >= MIN_LEVEL_STEP)

@@ -48,7 +48,7 @@ class Link:
     def log_ratios(self, calibration: Calibration, matches: Matches, told: Flags) -> Floats:
         """Natural-log ratios of a `Channel`'s matches, before the bounds."""
         effect = Effect(*np.array([self.effects[False], self.effects[True]])[told.astype(int)].T)
-        expected = effect.on(calibration.expect(calibration.terms(matches)), matches.gap)
+        expected = effect.on(calibration.expect(calibration.terms(matches)), matches)
         found = calibration.log_ratios_of(calibration.standardised(matches.score), expected)
         return np.logaddexp(np.log(FLOOR), np.log1p(-FLOOR) + found)
 

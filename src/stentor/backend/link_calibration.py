@@ -26,7 +26,8 @@ MIN_TRIALS = 8  # of each class
 SAME_PERSON = 0.6  # an impostor who has this much of the true speaker's lead, when clean, is none
 MIN_STRANGERS = 4  # fewer real people cannot show the impostors' spread
 OTHER_VOICES = 4  # the trials with warped and synthetic voices count as this many people
-FOLD_SPREAD = 0.9  # a fold learns from half the clips, so its scores spread more than in use
+FOLD_SPREAD = 0.95  # a fold learns from half the clips, so its scores spread more than in use
+LOUD_SPREAD = 1.25  # two shouts over a link vary more than the script, which is mostly calm
 
 
 class Effect(NamedTuple):
@@ -41,13 +42,14 @@ class Effect(NamedTuple):
     retention: float
     sitting: float
 
-    def on(self, expected: Expectation, gaps: Floats) -> Expectation:
+    def on(self, expected: Expectation, matches: Matches) -> Expectation:
         """Little is common to a calm voice and its shout, and the link takes its toll twice."""
-        retention = self.retention ** (1 + effort_shares(gaps)[:, 1])
+        retention = self.retention ** (1 + effort_shares(matches.gap)[:, 1])
+        both_loud = matches.levels.min(axis=1).clip(0, 1)
         return Expectation(
             expected.impostor + self.offset,
             expected.separation * retention,
-            expected.spread * self.spread,
+            expected.spread * self.spread * LOUD_SPREAD**both_loud,
         )
 
 

@@ -61,4 +61,4 @@ def forecast(link: Link, candidates: int) -> Forecast:
 
     before, after = (Matches.join(each) for each in zip(*found, strict=True))
     plain, linked = (calibration.expect(calibration.terms(each)) for each in (before, after))
-    return Forecast(len(found), named(before, plain), named(after, effect.on(linked, after.gap)))
+    return Forecast(len(found), named(before, plain), named(after, effect.on(linked, after)))

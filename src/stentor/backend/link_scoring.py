@@ -5,10 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from stentor.backend.compensation import NO_COMPENSATION, Compensation, soft_nap
+from stentor.backend.compensation import (
+    NO_COMPENSATION,
+    Compensation,
+    learn_shift,
+    shift_nuisance,
+    soft_nap,
+)
 from stentor.backend.link_detection import Axis
-from stentor.backend.link_map import LinkMap, Pair, Voice, ends_of
-from stentor.backend.profiles import Profiles
+from stentor.backend.link_map import LinkMap, Pair, Voice, ends_of, own_voice
+from stentor.backend.profiles import Profiles, profiles_of
 from stentor.backend.scoring import Backend, Matcher
 from stentor.backend.voiceprint import Condition, QualityMeasures, Voiceprint
 from stentor.base.arrays import Flags, Floats
@@ -36,22 +42,27 @@ class Channel:
         self._level = float(np.mean([p.heard.effort.heard - p.clean.effort.heard for p in pairs]))
         usual = np.array([(p.clean.quality, p.heard.quality) for p in pairs], np.float32).mean(0)
         self._usual_quality, self._quality = usual[0], usual[1] - usual[0]
-        self._compensation = self._compensation_of(backend.compensator()(self._map.condition))
+        self._compensation = self._compensation_of(backend)
 
-    def _compensation_of(self, clean: Compensation) -> Compensation:
-        """The clean one as mapped, which also damps the directions in which the map errs."""
-        errors, mean = self._map.errors, self._map.played_mean
+    def _compensation_of(self, backend: Backend) -> Compensation:
+        """The store's own as mapped, which also damps the directions in which the map errs.
+
+        The effort shift is learned again, since shouts may have been enrolled from the far end.
+        """
+        clean, errors = backend.compensator()(self._map.condition), self._map.errors
         nuisance = [errors * np.sqrt(ERROR_SHARE / (np.sum(errors**2) + 1e-6))]
+        mean, shift = self._map.played_mean, None
         if clean is not NO_COMPENSATION:
             nuisance.append(clean.nuisance)
             mean = clean.centre + clean.uncentred * mean
-        centre, shift = self._mapped(mean), clean.shift
-        if shift:
-            calm = clean.centre / (1 - clean.uncentred)
-            origin, loud = self._mapped(np.array([calm, calm + shift.vector]))
-            shift = shift.moved(calm, origin, loud - origin)
+        if clean.shift:
+            voices = [own_voice(own[0].speaker) for own in backend.enrolled]
+            heard = self._heard(profiles_of(backend.enrolled), voices)
+            rows = heard.embeddings[Condition.CLEAN.key]
+            shift = learn_shift(heard, rows, np.ones(len(heard), bool))
+            nuisance += shift_nuisance(backend.enrolled, heard, rows)
         uncentred = clean.uncentred * (1 - SCRIPT_CENTRE)
-        return Compensation(centre, shift, *soft_nap(np.vstack(nuisance)), uncentred)
+        return Compensation(self._mapped(mean), shift, *soft_nap(np.vstack(nuisance)), uncentred)
 
     def _mapped(self, vectors: Floats) -> Floats:
         return self._map.apply(vectors) + CLEAN_SHARE * (vectors - self._map.played_mean)
@@ -63,6 +74,10 @@ class Channel:
 
     def matcher(self, profiles: Profiles, voices: Sequence[Voice]) -> Matcher:
         """Scores a `probe` against `profiles`, whose speakers have these `voices`."""
+        heard = self._heard(profiles, voices)
+        return Matcher(self._encoder, heard, lambda _: self._compensation, same_channel=True)
+
+    def _heard(self, profiles: Profiles, voices: Sequence[Voice]) -> Profiles:
         clean = profiles.embeddings[Condition.CLEAN.key]
         rows = self._mapped(profiles.embeddings[self._map.condition.key])
         for row in np.flatnonzero(self.told(voices)[profiles.owner] & ~profiles.whisper).tolist():
@@ -71,13 +86,12 @@ class Channel:
                 rows[row] += np.sum(missed, axis=0) / (len(missed) + OWN_CLIPS)
         # What was enrolled from the far end, such as a confirmed shout, needs no map.
         far = np.interp(self._axis.share(clean), FAR_END, (0, 1)).astype(np.float32)[:, None]
-        heard = replace(
+        return replace(
             profiles,
             embeddings={Condition.CLEAN.key: (1 - far) * rows + far * clean},
             condition=0 * profiles.condition,
             quality=self._without_link(profiles.quality, far),
         )
-        return Matcher(self._encoder, heard, lambda _: self._compensation, same_channel=True)
 
     def probe(self, heard: Voiceprint) -> Voiceprint:
         """With the effort and the quality that it would have had without the link."""

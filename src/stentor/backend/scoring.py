@@ -47,7 +47,7 @@ class Backend:
         self.model, self.calibration = model, Calibration.of(model)
         self.bounds = bounds or self.calibration.bounds
         self.corrections = site.corrections if site else {}
-        self._enrolled = [capped(own) for own in enrolled[:MAX_SPEAKERS]]
+        self.enrolled = [capped(own) for own in enrolled[:MAX_SPEAKERS]]
         self._site = site.speakers[:MAX_SPEAKERS] if site else ()
         self._compensators: dict[frozenset[int], Compensator] = {}
 
@@ -55,7 +55,7 @@ class Backend:
         """What the ratio of one kind of trial rests on."""
         if kind in self.corrections:
             return "site"
-        return "enrolments" if len(self._enrolled) >= MIN_SPEAKERS else "prior"
+        return "enrolments" if len(self.enrolled) >= MIN_SPEAKERS else "prior"
 
     def compensator(self, kind: int | None = None) -> Compensator:
         """Learned from the enrolled, and from the site's recordings like either side of `kind`."""
@@ -65,7 +65,7 @@ class Backend:
                 capped([item for item in own if channel_class(item.voiceprint) in classes])
                 for own in (self._site if classes else ())
             )
-            self._compensators[classes] = compensator([*self._enrolled, *filter(None, alike)])
+            self._compensators[classes] = compensator([*self.enrolled, *filter(None, alike)])
         return self._compensators[classes]
 
     def log_ratios(self, matches: Matches) -> Floats:
