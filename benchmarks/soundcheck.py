@@ -9,7 +9,7 @@ stores, which do not depend on the calibration. Each case is a JSON line:
     later          the crew is another third of the speakers, enrolled after the sound check
     shouts         the crew's shouts are enrolled too, and are in the script
     confirmed N    N shouts of each speaker, as they came over the channel, are enrolled later
-    others         how many recordings of each earlier channel are taken for this link
+    others         how many recordings of each other channel are taken for this link
 """
 
 import argparse
@@ -184,8 +184,8 @@ def main(args):
                 scorer = galleries[0][1].scorer
                 taken = {
                     other: 100 * np.mean([bool(scorer.link_of(v)) for v in heard.values() if v])
-                    for other in dict.fromkeys(["clean", *chosen[: chosen.index(channel)]])
-                    if (heard := bench.voiceprints(other))
+                    for other in dict.fromkeys(["clean", *chosen])
+                    if other != channel and (heard := bench.voiceprints(other))
                 }
                 show(channel=channel, case="others", **taken)
                 stores = [bench.checked(channel, *fold) for fold in bench.tried]

@@ -14,9 +14,10 @@ from stentor.effort.estimate import LOUD_LEVEL
 
 RIDGE = 1.0
 LEAST_SHARE, CLEAN_SPREADS = 0.5, 3.0
+LEAST_DEPTH_DB = 0.2  # keeps the logarithm of an empty band steady
 CHI_SQUARED = 13.3  # which four normal measures pass 99 times in 100
 # Further deviations of the four measures: for speech unlike the script's, and for a shout.
-DOUBT, LOUD_DOUBT = (0.04, 0.04, 0.3, 0.2), (0.2, 0.2, 1.5, 0.4)
+DOUBT, LOUD_DOUBT = (0.04, 0.04, 0.05, 0.1), (0.2, 0.2, 0.2, 0.25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,16 +57,16 @@ def _axes(pairs: Sequence[Pair]) -> tuple[Axis, Axis]:
 
 def _measures(axes: Sequence[Axis], voiceprint: Voiceprint) -> Floats:
     shares = [axis.share(voiceprint.embedding) for axis in axes]
-    return np.array([*shares, voiceprint.quality.modulation_db, voiceprint.quality.treble_db])
+    return np.append(shares, np.log(np.add(voiceprint.quality[1:], LEAST_DEPTH_DB)))
 
 
 @dataclass(frozen=True, eq=False)
 class Detector:
     """A recording came over the link if it is like the heard clips in four measures.
 
-    They are its shares on the two `axes`, and its modulation in two bands. `middle` and `spread`
-    are the heard clips', with their people held out. No clean speech is expected above the share
-    `least`. `recall` is how many of the heard clips pass.
+    They are its shares on the two `axes`, and the logs of its modulation depth in two bands.
+    `middle` and `spread` are the heard clips', with their people held out. No clean speech is
+    expected above the share `least`. `recall` is how many of the heard clips pass.
     """
 
     axes: Sequence[Axis]
