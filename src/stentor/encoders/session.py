@@ -38,10 +38,13 @@ class Session:
 
     def run(self, features: Floats) -> Floats:
         """Return the graph's first output."""
+        return self.run_all(features)[0]
+
+    def run_all(self, features: Floats) -> list[Floats]:
         session = self.open()
         with self._explained():
             feed = {session.get_inputs()[0].name: np.ascontiguousarray(features, np.float32)}
-            return session.run(None, feed)[0]
+            return session.run(None, feed)
 
     def open(self) -> Any:
         """Return ONNX Runtime's session, which is made once."""

@@ -2,28 +2,27 @@
 
 - Every tensor is (1, channels, frequency, time), with one frequency after the head. ONNX Runtime
   then keeps the whole network in its blocked layout, where a convolution takes its bias, sum and
-  ReLU along, a batch norm after it is folded in, and one before it is a single pass.
+  ReLU along, and a batch norm before it is a single pass.
 - The gate is computed once per stretch, between two matrices that all the layers share.
 """
-
-import numpy as np
 
 from stentor.base.arrays import Floats
 from stentor.encoders.campplus.builder import INPUT
 from stentor.encoders.campplus.checkpoint import BANDS, SIZE, Weights
-from stentor.encoders.campplus.plain import STRETCH, Network
+from stentor.encoders.campplus.network import STRETCH, Strides, padding
+from stentor.encoders.campplus.plain import PlainNetwork
 
 
 def fast_graph(weights: Weights) -> bytes:
     """Return the ONNX model from (1, frames, 80) to (1, 192)."""
-    network = _FastNetwork(weights)
-    network.write()
+    network = FastNetwork(weights)
+    network.forward(INPUT)
     return network.graph.serialise([1, "T", BANDS], [1, SIZE], {})
 
 
-class _FastNetwork(Network):
+class FastNetwork(PlainNetwork):
     def __init__(self, weights: Weights) -> None:
-        super().__init__({name: _in_two_dimensions(name, w) for name, w in weights.items()})
+        super().__init__(weights)
         op = self.graph
         frames = op("Div", op("Add", op("Squeeze", op("Shape", INPUT, start=1, end=2)), 1), 2)
         stretches = op("Range", 0, op("Div", op("Add", frames, STRETCH - 1), STRETCH), 1)
@@ -33,28 +32,34 @@ class _FastNetwork(Network):
         own_mean = op("Div", self.members, op("ReduceSum", self.members, [1]))
         self.context = op("Add", own_mean, op("Reciprocal", op.floats(frames)))
 
-    def tdnn(self, x: str) -> str:
-        """Span the ten remaining frequencies with the kernel, in place of flattening them."""
-        kernel = self.weights["xvector.tdnn.linear.weight"].reshape(128, 32, 10, 5)
-        return self.graph("Conv", x, kernel, strides=[1, 2], pads=[0, 2, 0, 2])
+    def unit(
+        self,
+        x: str,
+        conv: str,
+        norm: str | None,
+        *,
+        relu: bool = True,
+        strides: Strides = (1, 1),
+        dilation: int = 1,
+    ) -> str:
+        kernel, bias = self.folded(conv, norm)
+        pads = padding(kernel, dilation) * 2
+        x = self.graph("Conv", x, kernel, bias, strides=strides, dilations=[1, dilation], pads=pads)
+        return self.graph("Relu", x) if relu else x
 
     def gated(self, h: str, local: str, name: str) -> str:
         op = self.graph
         context = op("Gemm", self.context, op("Reshape", h, [128, -1]), transB=1)
-        hidden = op("Relu", self.dense(context, f"{name}.linear1"))
-        gates = op("Sigmoid", self.dense(hidden, f"{name}.linear2"))  # (stretches, 32)
-        spread = op("Unsqueeze", op("Gemm", gates, self.members, transA=1), [1])
+        spread = op("Unsqueeze", op("Gemm", self.gates(context, name), self.members, transA=1), [1])
         # A pool of one changes nothing but the layout; without it, the Concat loses the fast one.
         return op("MaxPool", op("Mul", local, spread), kernel_shape=[1, 1])
 
-    def dense(self, x: str, name: str) -> str:
-        matrix = self.weights[f"{name}.weight"].squeeze().T
-        return self.graph("Gemm", x, matrix, self.weights[f"{name}.bias"])
+    def gates(self, context: str, name: str, scale: Floats | float = 1) -> str:
+        """From (stretches, 128), in units of `scale`, to (stretches, 32)."""
+        op = self.graph
+        first, second = (self.folded(f"{name}.linear{n}", None) for n in (1, 2))
+        hidden = op("Relu", op("Gemm", context, (first[0].squeeze() * scale).T, first[1]))
+        return op("Sigmoid", op("Gemm", hidden, second[0].squeeze().T, second[1]))
 
     def pool(self, x: str) -> str:
         return super().pool(self.graph("Squeeze", x, [2]))
-
-
-def _in_two_dimensions(name: str, weight: Floats) -> Floats:
-    over_time = weight.ndim == 3 and not name.startswith("xvector.dense.")
-    return np.expand_dims(weight, 2) if over_time else weight
