@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from itertools import islice
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from stentor.audio.speech import Speech
 from stentor.base.arrays import Floats, unit
 from stentor.base.errors import RecordingError
 from stentor.encoders.protocol import Encoder
-from stentor.encoders.session import Session
 from stentor.features.filterbank import log_mel, mel_matrix
 
 MIN_FRAMES = 10  # the encoders halve time up to three times, then take a deviation over it
@@ -45,14 +45,27 @@ class Recipe:
         return log_mel(power, mel_matrix(self.bands, high_hz=self.high_hz) * self.scale**2)
 
 
+class Runner(Protocol):
+    """A network on its device."""
+
+    recordings_a_call: int
+
+    def run_each(self, pieces: Sequence[Floats]) -> Floats: ...
+
+
 @dataclass(frozen=True, eq=False)
 class NeuralEncoder(Encoder):
     hears_bandwidth: ClassVar[bool] = False
     piece_seconds: ClassVar[float] = 1.4
 
-    session: Session
+    session: Runner
     recipe: Recipe
     dimensions: int
+    reduced: bool = False
+
+    @property
+    def recordings_a_call(self) -> int:
+        return self.session.recordings_a_call
 
     @property
     def size(self) -> int:
@@ -66,15 +79,18 @@ class NeuralEncoder(Encoder):
 
         Each band's mean is removed here, where the recipe asks for that.
         """
-        return np.array([self._embed_one(piece) for piece in pieces])
+        chunks = [self._chunks(piece) for piece in pieces]
+        rows = iter(self.session.run_each([chunk for own in chunks for chunk in own]))
+        return np.array([_joined(np.array(list(islice(rows, len(own))))) for own in chunks])
 
-    def _embed_one(self, log_mel: Floats) -> Floats:
+    def _chunks(self, log_mel: Floats) -> list[Floats]:
         if len(log_mel) < MIN_FRAMES:
             raise RecordingError(f"too short: {len(log_mel)} frames, and {MIN_FRAMES} are needed")
         chunks = np.array_split(log_mel, math.ceil(len(log_mel) / CHUNK_FRAMES))
-        if self.recipe.remove_mean:
-            chunks = [chunk - chunk.mean(axis=0) for chunk in chunks]
-        each = np.array([self.session.run(chunk[None]).ravel() for chunk in chunks], np.float32)
-        if not np.isfinite(each).all() or not each.any():
-            raise RecordingError("the encoder gave no usable embedding")
-        return unit(unit(each).mean(axis=0))
+        return [c - c.mean(axis=0) for c in chunks] if self.recipe.remove_mean else chunks
+
+
+def _joined(chunks: Floats) -> Floats:
+    if not np.isfinite(chunks).all() or not chunks.any():
+        raise RecordingError("the encoder gave no usable embedding")
+    return unit(unit(chunks).mean(axis=0))

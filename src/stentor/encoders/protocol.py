@@ -21,6 +21,16 @@ class Encoder(Protocol):
     piece_seconds: ClassVar[float] = 2.0
 
     @property
+    def reduced(self) -> bool:
+        """Whether it computes with less precision than float32."""
+        return False
+
+    @property
+    def recordings_a_call(self) -> int:
+        """How many recordings' pieces `embed` needs at once, to keep its device busy."""
+        return 1
+
+    @property
     def size(self) -> int:
         """The length of an embedding."""
 

@@ -50,13 +50,20 @@ class ModelStatus(Result):
 ModelLike = PathLike | Model
 
 
-def load_model(model: ModelLike | None = None, *, device: str = "cpu") -> Model:
+def load_model(
+    model: ModelLike | None = None, *, device: str = "cpu", precision: str = "auto"
+) -> Model:
     """Load a model by name or path. The default is the best one that is installed.
 
-    Load it once and pass it on, to save a tenth of a second on each call.
+    Load it once and pass it on, to save a tenth of a second on each call. `precision` is ``float``,
+    or ``auto`` for the fastest arithmetic that is known to be exact enough on this machine.
     """
+    if precision not in ("auto", "float"):
+        raise StentorError(f"there is no precision {precision!r}; choose auto or float")
     if isinstance(model, Model):
-        return model
+        if precision == "auto" or not model.encoder.reduced:
+            return model
+        model = model.name
     name, best = _default() if model is None else os.fspath(model), ENCODERS[0]
     if model is None and name != best:
         note(f"using the {name} model; `stentor models install {best}` gives a far better one")
@@ -66,7 +73,7 @@ def load_model(model: ModelLike | None = None, *, device: str = "cpu") -> Model:
     if card and card.download:
         if not card.path.is_file():
             raise StentorError(f"{name} is not installed; run `stentor models install {name}`")
-        return Model(name, card.download.sha256, card, _builder(card).load(card, device))
+        return Model(name, card.download.sha256, card, _builder(card).load(card, device, precision))
     path = card.path if card else Path(name).absolute()
     if not path.is_file():
         raise StentorError(

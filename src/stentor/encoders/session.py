@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,6 +18,15 @@ PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
 }
 
 
+def runtime() -> Any:
+    """ONNX Runtime, with its telemetry off."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; the call below comes too late
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
 class Session:
     """A graph of one input, opened on first use. It pickles as the graph's bytes.
 
@@ -25,6 +34,8 @@ class Session:
     without oversubscribing them, and no result depends on the number of workers. `name` is
     what errors call the graph.
     """
+
+    recordings_a_call = 1
 
     def __init__(self, graph: bytes, name: str, device: str = "cpu") -> None:
         if device not in PROVIDERS:
@@ -40,6 +51,10 @@ class Session:
         """Return the graph's first output."""
         return self.run_all(features)[0]
 
+    def run_each(self, pieces: Sequence[Floats]) -> Floats:
+        """The first output, flattened, for a batch of each piece alone."""
+        return np.array([self.run(piece[None]).ravel() for piece in pieces], np.float32)
+
     def run_all(self, features: Floats) -> list[Floats]:
         session = self.open()
         with self._explained():
@@ -54,10 +69,7 @@ class Session:
             return self._opened
 
     def _create(self) -> Any:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; the call below comes too late
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
+        onnxruntime = runtime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # no pool, so no spinning
         options.enable_mem_pattern = False  # it would keep a plan for every length that it meets
@@ -65,6 +77,8 @@ class Session:
         options.add_session_config_entry("session.load_model_format", "ONNX")
         provider, settings = PROVIDERS[self.device]
         if provider in onnxruntime.get_available_providers():
+            if self.device == "cuda":
+                onnxruntime.preload_dlls()  # finds the CUDA and cuDNN that pip installed
             with self._explained():
                 session = onnxruntime.InferenceSession(
                     self.graph, options, [provider], [settings], enable_fallback=False

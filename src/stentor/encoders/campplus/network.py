@@ -1,7 +1,7 @@
 """The definition of CAM++: its layers and their order, in whatever arithmetic a subclass gives."""
 
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -117,6 +117,6 @@ class Network(ABC, Generic[Tensor]):
         """`DENSE` and its norm, of the mean and the unbiased deviation over time."""
 
 
-def padding(kernel: Floats, dilation: int) -> tuple[int, int]:
+def padding(kernel: Any, dilation: int) -> tuple[int, int]:
     """The zeros at each end of frequency and time. Only the head's kernels pad frequency."""
     return int(kernel.shape[2] == 3), kernel.shape[3] // 2 * dilation
