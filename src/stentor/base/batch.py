@@ -1,22 +1,33 @@
 """Batch work: a pure function mapped through an executor, in order and in bounded memory."""
 
 import os
+import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import ParamSpec, TypeVar
+from itertools import chain
+from typing import Any, ParamSpec, TypeVar
 
 import numpy  # noqa: F401  (its BLAS must be loaded, or it cannot be limited)
 from threadpoolctl import ThreadpoolController
+
+from stentor.base.errors import StentorError
 
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
 AHEAD_PER_WORKER = 4  # items in flight; enough to hide one slow item, few enough for flat memory
+# Threads take turns at the interpreter, which caps them at a few cores. Processes take a second to
+# start, so they pay only on more cores than that, and with several seconds of work for each.
+FEWEST_PROCESSES, ITEMS_A_PROCESS, ITEMS_A_TASK = 3, 150, 4
+
+
+class _Threads(ThreadPoolExecutor):
+    """The executor of `local_pool`, for which `map_long` may put processes."""
 
 
 def usable_cores() -> int:
@@ -30,11 +41,12 @@ def local_pool(workers: int | None = None) -> Iterator[Executor]:
     """Threads, one to a core. Decoding, NumPy and ONNX Runtime all release the interpreter.
 
     Matrix products are held to one thread meanwhile, so that the cores are not oversubscribed
-    and no result depends on the number of workers.
+    and no result depends on the number of workers. A long batch of recordings on three or more
+    cores gets as many processes instead.
     """
     with (
         _libraries(len(sys.modules)).limit(limits=1),
-        ThreadPoolExecutor(workers or usable_cores()) as pool,
+        _Threads(workers or usable_cores()) as pool,
     ):
         yield pool
 
@@ -78,3 +90,37 @@ def map_ordered(
     finally:
         for future in pending:
             future.cancel()
+
+
+def map_long(
+    function: Callable[[T], R], items: Sequence[T], executor: Executor | None = None
+) -> Iterator[R]:
+    """`map_ordered` for a picklable `function`, in local processes where they pay."""
+    workers = executor._max_workers if isinstance(executor, _Threads) else usable_cores()
+    local = executor is None or isinstance(executor, _Threads)
+    if not local or workers < FEWEST_PROCESSES or len(items) < ITEMS_A_PROCESS * workers:
+        yield from map_ordered(function, items, executor)
+        return
+    import loky  # unlike multiprocessing, it does not run the user's script again
+
+    tasks = (items[i : i + ITEMS_A_TASK] for i in range(0, len(items), ITEMS_A_TASK))
+    pool = loky.ProcessPoolExecutor(workers, initializer=_hold, initargs=(function,))
+    try:
+        yield from chain.from_iterable(map_ordered(_call_held, tasks, pool))
+    except loky.BrokenProcessPool as error:
+        raise StentorError("a worker process died, perhaps for lack of memory") from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+_held: list[Callable[[Any], Any]] = []  # in a worker process: its function, with the model
+
+
+def _hold(function: Callable[[Any], Any]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller ends the workers
+    ThreadpoolController().limit(limits=1)
+    _held.append(function)
+
+
+def _call_held(items: Sequence[Any]) -> list[Any]:
+    return list(map(_held[0], items))

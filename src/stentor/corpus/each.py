@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from stentor.base.batch import map_ordered
+from stentor.base.batch import map_long, map_ordered
 from stentor.base.errors import RecordingError, Refusal
 from stentor.base.progress import track
 from stentor.corpus.recording import Recording
@@ -20,11 +20,16 @@ def map_recordings(
     recordings: Sequence[Recording],
     label: str,
     executor: Executor | None = None,
+    *,
+    picklable: bool = False,
 ) -> Iterator[R | Refusal]:
-    """Yield each recording's result in order, or a `Refusal` where it raised `RecordingError`."""
+    """Yield each recording's result in order, or a `Refusal` where it raised `RecordingError`.
+
+    A `picklable` function may run in local processes.
+    """
     here = str(Path.cwd())  # a cluster's workers have working directories of their own
-    anchored = (replace(r, folder=r.folder or here) for r in recordings)
-    results = map_ordered(partial(_attempt, function), anchored, executor)
+    anchored = [replace(r, folder=r.folder or here) for r in recordings]
+    results = (map_long if picklable else map_ordered)(partial(_attempt, function), anchored, executor)
     return track(results, label, len(recordings))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import ClassVar, Protocol
 
@@ -13,6 +13,7 @@ from stentor.audio.speech import Speech
 from stentor.base.arrays import Floats, unit
 from stentor.base.errors import RecordingError
 from stentor.encoders.protocol import Encoder
+from stentor.encoders.session import Session
 from stentor.features.filterbank import log_mel, mel_matrix
 
 MIN_FRAMES = 10  # the encoders halve time up to three times, then take a deviation over it
@@ -66,6 +67,10 @@ class NeuralEncoder(Encoder):
     @property
     def recordings_a_call(self) -> int:
         return self.session.recordings_a_call
+
+    @property
+    def front_end(self) -> "NeuralEncoder":
+        return replace(self, session=Session(b"", "no network"))
 
     @property
     def size(self) -> int:

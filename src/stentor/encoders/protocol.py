@@ -31,6 +31,11 @@ class Encoder(Protocol):
         return 1
 
     @property
+    def front_end(self) -> "Encoder":
+        """As much of it as `features` needs, to send to other processes."""
+        return self
+
+    @property
     def size(self) -> int:
         """The length of an embedding."""
 

@@ -125,9 +125,11 @@ def enroll_corpus(
     work = partial(
         extractor.entry, keep_audio=keep_audio, kept=_already_kept(path, recordings, keep_audio)
     )
+    on_cpu = loaded.encoder.recordings_a_call == 1
     order = sorted(range(len(recordings)), key=lambda i: recordings[i].speaker or "")
     grouped = [recordings[i] for i in order]
-    outcomes = zip(grouped, map_recordings(work, grouped, "Enrolling", executor), strict=True)
+    entries = map_recordings(work, grouped, "Enrolling", executor, picklable=on_cpu)
+    outcomes = zip(grouped, entries, strict=True)
     results = [result for batch in _batches(outcomes) for result in _write(path, loaded, batch)]
     results = list(_questioned(path, loaded, results))
     in_order = sorted(zip(order, results, strict=True), key=lambda p: p[0])

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from stentor.backend.voiceprint import (
     Voiceprint,
 )
 from stentor.base.arrays import Floats, unit
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import RecordingError, Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.each import map_recordings
 from stentor.corpus.recording import Recording
@@ -156,7 +157,9 @@ class Extractor:
 
     def of_speech(self, speech: Speech, effort: str | None = None) -> Voiceprint:
         prepared = prepare_pieces(self.model.encoder, speech, effort, self.wanted)
-        (found,) = embed_prepared(self.model.encoder, [prepared])
+        return self._checked(embed_prepared(self.model.encoder, [prepared])[0])
+
+    def _checked(self, found: Embedded) -> Voiceprint:
         if not self.one_talker:
             check_one_talker(self.model, found.voiceprint, found.parts, found.embeddings)
         return found.voiceprint
@@ -186,11 +189,35 @@ class Extractor:
         resume: PathLike | None = None,
     ) -> Iterator[Voiceprint | Refusal]:
         """Yield voiceprints in order. Those already in the journal `resume` are not redone."""
-        extract = partial(map_recordings, self.voiceprint, label=label, executor=executor)
+        extract = partial(self._voiceprints, label=label, executor=executor)
         if resume is None:
             return extract(recordings)
         recipe = f"{self.model.digest} {FRONT_END} {sorted(self.wanted)} {self.one_talker}"
         return resumable(extract, recordings, resume, recipe)
+
+    def _voiceprints(
+        self, recordings: Sequence[Recording], label: str, executor: Executor | None
+    ) -> Iterator[Voiceprint | Refusal]:
+        """On a GPU, the executor only prepares, and many recordings are embedded here at once."""
+        encoder = self.model.encoder
+        if encoder.recordings_a_call == 1:
+            yield from map_recordings(self.voiceprint, recordings, label, executor, picklable=True)
+            return
+        prepare = partial(_prepare, encoder.front_end, self.wanted)
+        results = map_recordings(prepare, recordings, label, executor, picklable=True)
+        pairs = zip(recordings, results, strict=True)
+        while batch := list(islice(pairs, encoder.recordings_a_call)):
+            usable = [each for _, each in batch if isinstance(each, Prepared)]
+            embedded = iter(embed_prepared(encoder, usable))
+            for recording, each in batch:
+                try:
+                    yield each if isinstance(each, Refusal) else self._checked(next(embedded))
+                except RecordingError as error:
+                    yield Refusal(recording.name, str(error))
+
+
+def _prepare(encoder: Encoder, wanted: Collection[str], recording: Recording) -> Prepared:
+    return prepare_pieces(encoder, load_speech(recording), recording.effort, wanted)
 
 
 def with_effort(recordings: Sequence[Recording], effort: str | None = None) -> list[Recording]:
