@@ -14,6 +14,7 @@ PathLike = str | os.PathLike[str]
 PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 SQLITE_MAGIC = b"SQLite format 3\0"
 SHIPPED = Path(__file__).parent.parent / "data"  # the models in the wheel
+VOICES = SHIPPED / "voices"  # VOICE-TEXT.opus; stores name these files, so none may ever change
 
 
 def home() -> Path:

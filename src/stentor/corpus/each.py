@@ -29,7 +29,9 @@ def map_recordings(
     """
     here = str(Path.cwd())  # a cluster's workers have working directories of their own
     anchored = [replace(r, folder=r.folder or here) for r in recordings]
-    results = (map_long if picklable else map_ordered)(partial(_attempt, function), anchored, executor)
+    results = (map_long if picklable else map_ordered)(
+        partial(_attempt, function), anchored, executor
+    )
     return track(results, label, len(recordings))
 
 

@@ -17,7 +17,7 @@ from stentor.audio.speech import Speech, prepare
 from stentor.audio.stream import resample
 from stentor.backend.voiceprint import Condition, Voiceprint
 from stentor.base.arrays import Floats
-from stentor.base.files import SHIPPED
+from stentor.base.files import VOICES
 from stentor.corpus.recording import Recording, Samples
 from stentor.encoders.registry import Model
 from stentor.recognition.extraction import KNOWN, QUESTIONED, Extractor
@@ -26,7 +26,6 @@ from stentor.store.store import Audible, open_store
 
 T = TypeVar("T")
 
-VOICES = SHIPPED / "voices"  # VOICE-TEXT.opus; stores name these files, so none may ever change
 FILLED_MINUTES = 4
 SYNTHETIC_SECONDS = 20  # at least, so that there are always strangers
 SECONDS_PER_SPEAKER = (10, 45)  # of script: with less, the map serves nearly as well

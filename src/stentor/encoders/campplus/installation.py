@@ -15,6 +15,7 @@ import numpy as np
 
 from stentor.base.arrays import Floats
 from stentor.base.errors import StentorError
+from stentor.base.files import VOICES
 from stentor.base.progress import note
 from stentor.encoders.campplus.checkpoint import BANDS, SIZE, Weights, state_dict
 from stentor.encoders.cards import Card
@@ -25,7 +26,7 @@ GRAPH_NAME = "graph-1.onnx"  # count up whenever `fast_graph` computes something
 MIN_FLOAT_COSINE = 0.99999  # to the plain graph
 MIN_INT8_COSINE = 0.995  # to the float graph, on average; it moves scores by about 0.01
 MIN_INT8_SPEED = 1.1
-CLIP_SECONDS, CHECKED_CLIPS = 2.2, 6
+CLIP_SECONDS, CHECKED_CLIPS = 2.2, 9
 
 
 def load(card: Card, device: str = "cpu", precision: str = "auto") -> NeuralEncoder:
@@ -105,12 +106,12 @@ def _int8_graph(weights: Weights, float_graph: bytes) -> bytes:
 def _own_clips() -> Iterator[Floats]:
     """The network's inputs for the project's synthetic voices: warped, and some degraded."""
     from stentor.audio.augmentation import at_speed, in_noise, through_telephone
-    from stentor.audio.speech import shorten
-    from stentor.audio.voices import synthetic_speech
+    from stentor.audio.speech import load_speech, shorten
+    from stentor.corpus.recording import Recording
 
     random = np.random.default_rng(0)
-    for speech in synthetic_speech():
-        short = shorten(speech, CLIP_SECONDS)
+    for path in sorted(VOICES.glob("*.opus"), key=lambda path: path.name.split("-")[::-1]):
+        short = shorten(load_speech(Recording(path)), CLIP_SECONDS)
         clean, narrow, noisy = (at_speed(short, speed) for speed in random.uniform(0.85, 1.4, 3))
         for heard in (clean, through_telephone(narrow), in_noise(noisy, random.uniform(5, 15))):
             energies = Recipe().log_mel(heard)

@@ -69,7 +69,7 @@ def _trained_ranges(network: Network[Any]) -> Iterator[tuple[str, Floats, Floats
         mean, variance = weights[f"{norms[-1]}.running_mean"], weights[f"{norms[-1]}.running_var"]
         sizes = [len(mean) - GROWTH * count] + [GROWTH] * count
         reach = np.repeat([DEVIATIONS] + [GATED_DEVIATIONS] * count, sizes) * np.sqrt(variance)
-        # The state is only ever read through a norm and a ReLU, so values under every knee are alike.
+        # Only a norm and a ReLU read the state, so all values under the lowest knee are alike.
         lowest = np.full(len(mean), np.inf)
         for scale, offset in map(network.affine, norms):
             knees = np.where(scale > 0, -offset / scale, -np.inf)

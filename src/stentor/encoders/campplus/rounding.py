@@ -21,7 +21,7 @@ def weight_steps(kernel: Floats) -> Floats:
 
 
 def rounded(kernel: Floats, inputs: Floats, tap_correlation: float) -> Floats:
-    """Round one input at a time, and let the others make up for its error (Frantar and others 2022).
+    """Round input by input, and let the rest make up for each error (Frantar and others 2022).
 
     `inputs` is a sample of shape (places, inputs), whose covariance says which others can.
     """
