@@ -1,3 +1,4 @@
+import importlib.util
 import json
 import os
 import shutil
@@ -48,11 +49,35 @@ def builtin():
 
 
 @pytest.fixture(scope="session")
-def campplus(shared, tmp_path_factory):
+def torch():
+    _need(importlib.util.find_spec("torch"), "PyTorch")
+    return importlib.import_module("torch")
+
+
+@pytest.fixture(scope="session")
+def installed(shared, tmp_path_factory):
+    """A STENTOR_HOME with campplus in it."""
+    folder = tmp_path_factory.mktemp("models")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("STENTOR_HOME", str(tmp_path_factory.mktemp("models")))
+        patch.setenv("STENTOR_HOME", str(folder))
         stentor.install_model("campplus", source=shared / "encoder" / "campplus_cn_en_common.pt")
-        return stentor.load_model("campplus")
+    return folder
+
+
+def _loaded(folder, **how):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STENTOR_HOME", str(folder))
+        return stentor.load_model("campplus", **how)
+
+
+@pytest.fixture(scope="session")
+def campplus(installed):
+    return _loaded(installed)
+
+
+@pytest.fixture(scope="session")
+def exact_campplus(installed):
+    return _loaded(installed, precision="float")
 
 
 @pytest.fixture(scope="session")

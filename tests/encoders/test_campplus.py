@@ -22,7 +22,7 @@ from stentor.base.errors import RecordingError
 from stentor.encoders import neural
 from stentor.encoders.campplus.checkpoint import state_dict
 from stentor.encoders.campplus.plain import plain_graph
-from stentor.encoders.registry import NAMED, install_model, load_model
+from stentor.encoders.registry import NAMED
 from stentor.encoders.session import Session
 from stentor.features.filterbank import log_mel, mel_matrix
 from support import RATE, TEXTS, clip, samples
@@ -35,20 +35,8 @@ def embedding(encoder, features):
 
 
 @pytest.fixture(scope="module")
-def folder(shared, tmp_path_factory):
-    """A STENTOR_HOME with campplus in it."""
-    folder = tmp_path_factory.mktemp("installed")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("STENTOR_HOME", str(folder))
-        install_model("campplus", source=shared / "encoder" / CHECKPOINT_NAME)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def encoder(folder):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("STENTOR_HOME", str(folder))
-        return load_model("campplus").encoder
+def encoder(exact_campplus):
+    return exact_campplus.encoder
 
 
 @pytest.fixture(scope="module")
@@ -130,9 +118,9 @@ def test_long_speech_is_the_mean_of_equal_pieces(encoder, monkeypatch):
     np.testing.assert_allclose(embedding(encoder, features), expected, atol=1e-6)
 
 
-def test_memory_is_flat_over_lengths_and_bounded_for_long_speech(folder):
+def test_memory_is_flat_over_lengths_and_bounded_for_long_speech(installed):
     printed = in_new_process(
-        folder,
+        installed,
         """
 import numpy as np, psutil
 encoder, rng = load_model("campplus").encoder, np.random.default_rng(0)
@@ -147,14 +135,14 @@ for lengths in [range(100, 10, -9), range(11, 100), [9_000]]:
     assert long - warm < 130
 
 
-def test_loading_needs_no_builder_and_turns_telemetry_off(folder, monkeypatch):
+def test_loading_needs_no_builder_and_turns_telemetry_off(installed, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     code = """
 import os, sys
 load_model("campplus").encoder.session.open()
 print({"onnx", "pooch"} & set(sys.modules), os.environ["ORT_DISABLE_TELEMETRY"])
 """
-    assert in_new_process(folder, code) == "set() 1\n"
+    assert in_new_process(installed, code) == "set() 1\n"
 
 
 @pytest.mark.parametrize(

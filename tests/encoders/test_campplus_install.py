@@ -11,12 +11,13 @@ import pytest
 
 from stentor import StentorError
 from stentor.base.progress import tracker
-from stentor.encoders.campplus import fast
-from stentor.encoders.campplus.installation import GRAPH_NAME
+from stentor.encoders.campplus import fast, installation
+from stentor.encoders.campplus.installation import GRAPH_NAME, int8_name
 from stentor.encoders.registry import NAMED, install_model, list_models, load_model
 
 CARD = NAMED["campplus"]
 CHECKPOINT_NAME = CARD.download.file
+INSTALLED = [CHECKPOINT_NAME, int8_name(), GRAPH_NAME]
 FEATURES = np.random.default_rng(0).normal(size=(60, 80))
 SPOILED = {
     "cut": lambda content: content[:-1000],
@@ -29,6 +30,11 @@ SPOILED = {
 @pytest.fixture
 def source(shared):
     return shared / "encoder" / CHECKPOINT_NAME
+
+
+@pytest.fixture(autouse=True)
+def _no_gain_from_8_bits(monkeypatch):
+    monkeypatch.setattr(installation, "_int8_graph", lambda *_: b"")
 
 
 @pytest.fixture(autouse=True)
@@ -81,7 +87,7 @@ def test_a_download_shows_progress_and_happens_once(source, hub, home):
         tracker.reset(token)
     assert len(shown) == shown[0] > 10
     install()
-    assert (hub.requests, files(home, hub.scratch)) == (1, [CHECKPOINT_NAME, GRAPH_NAME])
+    assert (hub.requests, files(home, hub.scratch)) == (1, INSTALLED)
     assert embedding().shape == (192,)
 
 
@@ -139,7 +145,7 @@ def test_a_full_disk_leaves_nothing(source, home, monkeypatch):
 def test_two_installations_at_once(source, home):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(install, [source, source]))
-    assert files(home) == [CHECKPOINT_NAME, GRAPH_NAME]
+    assert files(home) == INSTALLED
     assert embedding().shape == (192,)
 
 
@@ -149,11 +155,11 @@ def test_an_older_or_damaged_graph_is_rebuilt_from_the_checkpoint(source, hub, h
     graph.rename(graph.with_name("graph-0.onnx"))
     np.testing.assert_array_equal(embedding(), expected)
     assert "to start faster" in caplog.text
-    assert files(home) == [CHECKPOINT_NAME, "graph-0.onnx"]  # loading wrote nothing
+    assert files(home) == [CHECKPOINT_NAME, "graph-0.onnx", int8_name()]  # loading wrote nothing
 
     graph.write_bytes(graph.with_name("graph-0.onnx").read_bytes()[:-5000])
     with pytest.raises(StentorError, match="to repair it"):
         embedding()
     install()
     np.testing.assert_array_equal(embedding(), expected)
-    assert (hub.requests, files(home)) == (0, [CHECKPOINT_NAME, GRAPH_NAME])
+    assert (hub.requests, files(home)) == (0, INSTALLED)

@@ -29,6 +29,11 @@ class Device(StrEnum):
     cuda = "cuda"
 
 
+class Precision(StrEnum):
+    auto = "auto"
+    float = "float"
+
+
 NameArgument = Annotated[str, Argument(metavar="NAME", help="The speaker's name.")]
 AudioArgument = Annotated[
     list[str] | None, Argument(metavar="AUDIO...", help="Audio files, or folders of them.")
@@ -77,6 +82,9 @@ SchedulerOption = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
 DeviceOption = Annotated[Device, Option(help="Where a neural model runs.")]
+PrecisionOption = Annotated[
+    Precision, Option(help="float forces float32; auto takes faster arithmetic where it is safe.")
+]
 ResumeOption = Annotated[
     Path | None,
     Option(metavar="FILE", help="Keep finished work here, and skip what it already holds."),
@@ -145,19 +153,24 @@ def roster_from(among: list[str] | None) -> list[str] | None:
 
 
 def model_from(
-    model: str | None, device: Device, store: Path | None, *, storeless: bool = False
+    model: str | None,
+    device: Device,
+    precision: Precision,
+    store: Path | None,
+    *,
+    storeless: bool = False,
 ) -> "ModelLike | None":
-    """The model to pass on. A GPU needs it loaded here, from the store's choice if there is one."""
+    """The model to pass on. Any but the default arithmetic needs it loaded here."""
     from stentor.encoders.registry import load_model
     from stentor.recognition.migration import model_for
     from stentor.store.connection import store_path
 
-    if device is Device.cpu:
+    if device is Device.cpu and precision is Precision.auto:
         return model
     return (
-        load_model(model, device=device)
+        load_model(model, device=device, precision=precision)
         if storeless
-        else model_for(store_path(store), model, device=device)
+        else model_for(store_path(store), model, device=device, precision=precision)
     )
 
 

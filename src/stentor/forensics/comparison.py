@@ -162,7 +162,8 @@ def compare(
         note(f"the case describes an exhibit {key}, and no recording of that name is used")
     others = read_population(population) if population else []
     far_ends = read_far_ends(others, {"known": known_via, "questioned": questioned_via}, executor)
-    extractor = Extractor(load_model(model, device=device), one_talker=one_talker)
+    exact = load_model(model, device=device, precision="float")  # the same on every machine
+    extractor = Extractor(exact, one_talker=one_talker)
     examined = list(map_recordings(partial(examine, extractor), recordings, "Examining", executor))
     of_known, asked = examined[: len(given["known"])], examined[len(given["known"]) :]
     speakers = _speakers(extractor.model, given["known"], of_known, sex)

@@ -15,11 +15,11 @@ from stentor.store.store import Store
 NO_LINK = "none"
 
 
-def model_of(store: Store, wanted: ModelLike | None = None, device: str = "cpu") -> Model:
+def model_of(store: Store, wanted: ModelLike | None = None, **how: str) -> Model:
     """Load the store's own model. `wanted` may say where it is now, but cannot be another."""
     own = store.setting("model")
     try:
-        model = load_model(wanted or (own and own["name"]), device=device)
+        model = load_model(wanted or (own and own["name"]), **how)
     except StentorError as error:
         if wanted or not own:
             raise

@@ -19,12 +19,10 @@ KEPT_RECOGNIZERS = 16  # one for each roster in use; each holds its own copy of 
 class FollowedStore:
     """Keeps the store's model loaded, and its speakers at hand. Threads may share it."""
 
-    def __init__(
-        self, store: PathLike | None, model: ModelLike | None = None, device: str = "cpu"
-    ) -> None:
-        self.path, self._device = store_path(store).absolute(), device
+    def __init__(self, store: PathLike | None, model: ModelLike | None = None, **how: str) -> None:
+        self.path, self._how = store_path(store).absolute(), how
         check_location(self.path)
-        self._model = model_for(self.path, model, device=device)
+        self._model = model_for(self.path, model, **how)
         self._lock = threading.Lock()
         self._recognizers = lru_cache(KEPT_RECOGNIZERS)(Recognizer)
 
@@ -64,5 +62,5 @@ class FollowedStore:
             own, anybody = store.setting("model"), store.has_speakers()
         with self._lock:
             if own and own["digest"] != self._model.digest:
-                self._model = model_for(self.path, None, device=self._device)
+                self._model = model_for(self.path, None, **self._how)
             return self._model, anybody

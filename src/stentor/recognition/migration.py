@@ -64,16 +64,16 @@ def migrate(
 
 
 def model_for(
-    path: Path, wanted: ModelLike | None, executor: Executor | None = None, device: str = "cpu"
+    path: Path, wanted: ModelLike | None, executor: Executor | None = None, **how: str
 ) -> Model:
     """The model of the store at `path`, which is brought up to date if it can be written.
 
-    For a store yet to be made, it is `wanted` or the default.
+    For a store yet to be made, it is `wanted` or the default. `how` goes to `load_model`.
     """
     if not is_created(path):
-        return load_model(wanted, device=device)
+        return load_model(wanted, **how)
     with open_store(path, "read", empty=True) as store:
-        model, outdated = model_of(store, wanted, device), _is_outdated(store)
+        model, outdated = model_of(store, wanted, **how), _is_outdated(store)
     if outdated and is_writable(path):
         _update(path, model, executor)
     return model

@@ -37,6 +37,7 @@ def serve(
     population: PathLike | None = None,
     workers: int | None = None,
     device: str = "cpu",
+    precision: str = "auto",
 ) -> None:
     """Print the address to open, and serve until SIGTERM or Ctrl-C. Port 0 takes a free one.
 
@@ -60,7 +61,7 @@ def serve(
         if not bound.is_loopback:
             hosts.add(socket.gethostname().lower())
             note("other machines can connect, and nothing is encrypted; put a TLS proxy in front")
-        followed = FollowedStore(store, model, device)
+        followed = FollowedStore(store, model, device=device, precision=precision)
         _warm_up(followed)
         corpus = None if population is None else Path(population)
         service = Service(followed, corpus, workers or usable_cores(), executor)

@@ -37,6 +37,7 @@ def calibrate(
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Fit the store to your conditions, from other people's speech."""
     if undo == (corpus is not None):
@@ -51,7 +52,7 @@ def calibrate(
         done = stentor.calibrate(
             corpus,
             store=store,
-            model=o.model_from(model, device, store),
+            model=o.model_from(model, device, precision, store),
             channel=channel,
             track=track,
             raw_rate=raw_rate,

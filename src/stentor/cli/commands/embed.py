@@ -24,12 +24,13 @@ def embed(
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Write each recording's voiceprint to a NumPy .npz file."""
     recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     check_output(output, suffixes=(".npz",))
     with o.executor_from(workers, scheduler) as executor:
-        loaded = stentor.load_model(model, device=device)
+        loaded = stentor.load_model(model, device=device, precision=precision)
         done = stentor.embed(
             recordings, model=loaded, one_talker=one_talker, resume=resume, executor=executor
         )

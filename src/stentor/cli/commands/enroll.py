@@ -47,6 +47,7 @@ def enroll(
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Add a person's recordings to the store, or a whole list.
 
@@ -68,7 +69,7 @@ def enroll(
         results = stentor.enroll_corpus(
             corpus,
             store=store,
-            model=o.model_from(model, device, store),
+            model=o.model_from(model, device, precision, store),
             effort=effort,
             channel=channel,
             track=track,

@@ -40,6 +40,7 @@ def identify(
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Say which of the known people is speaking, if any.
 
@@ -55,7 +56,7 @@ def identify(
             known=with_raw_format(known, raw_rate, raw_encoding),
             among=o.roster_from(among),
             via=via,
-            model=o.model_from(model, device, store, storeless=bool(known)),
+            model=o.model_from(model, device, precision, store, storeless=bool(known)),
             prior=prior,
             confidence=confidence,
             executor=executor,
@@ -88,6 +89,7 @@ def verify(
     resume: o.ResumeOption = None,
     workers: o.WorkersOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Say whether one enrolled person is speaking."""
     o.check_name_first(name)
@@ -98,7 +100,7 @@ def verify(
             recordings,
             store=store,
             via=via,
-            model=o.model_from(model, device, store),
+            model=o.model_from(model, device, precision, store),
             prior=prior,
             confidence=confidence,
             effort=effort,

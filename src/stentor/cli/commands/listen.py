@@ -39,6 +39,7 @@ def listen(
         o.Format | None, Option("--format", help="Default: table on a terminal, or else jsonl.")
     ] = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Name each turn of an endless stream as it ends."""
     from stentor.base.batch import local_pool
@@ -56,7 +57,7 @@ def listen(
             among=o.roster_from(among),
             via=via,
             anonymous=anonymous,
-            model=o.model_from(model, device, store, storeless=bool(known) or anonymous),
+            model=o.model_from(model, device, precision, store, storeless=bool(known) or anonymous),
             prior=prior,
             confidence=confidence,
             channel=channel,

@@ -57,9 +57,10 @@ def migrate(
     store: o.StoreOption = None,
     workers: o.WorkersOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Move a store to another model, from the audio that it kept."""
     with o.executor_from(workers) as executor:
-        loaded = stentor.load_model(model, device=device)
+        loaded = stentor.load_model(model, device=device, precision=precision)
         done = stentor.migrate(loaded, store=store, executor=executor)
     print(f"The store uses {done.model}; {count(done.recordings, 'recording')} converted.")

@@ -48,6 +48,7 @@ def scan(
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Find who speaks when, and how loudly, in long recordings.
 
@@ -102,7 +103,7 @@ def scan(
             via=via,
             anonymous=anonymous,
             speakers=speakers,
-            model=o.model_from(model, device, store, storeless=bool(known) or anonymous),
+            model=o.model_from(model, device, precision, store, storeless=bool(known) or anonymous),
             prior=prior,
             confidence=confidence,
             raw_rate=raw_rate,

@@ -41,6 +41,7 @@ def score(
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Give each trial of a list a likelihood ratio."""
     from stentor.base.files import check_outputs
@@ -52,7 +53,7 @@ def score(
         scores = stentor.score(
             listed,
             store=store,
-            model=o.model_from(model, device, store, storeless=store is None),
+            model=o.model_from(model, device, precision, store, storeless=store is None),
             channel=channel,
             track=track,
             raw_rate=raw_rate,

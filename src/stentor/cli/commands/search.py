@@ -59,6 +59,7 @@ def search(
     workers: o.WorkersOption = None,
     scheduler: o.SchedulerOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Rank the turns of many recordings by how well they fit one person's voice.
 
@@ -82,7 +83,7 @@ def search(
             top=top if top is not None else 20 if form is o.Format.table else 100,
             store=store,
             via=via,
-            model=o.model_from(model, device, store, storeless=not (store or via)),
+            model=o.model_from(model, device, precision, store, storeless=not (store or via)),
             one_talker=one_talker,
             resume=resume,
             executor=executor,

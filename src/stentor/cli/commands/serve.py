@@ -24,6 +24,7 @@ def serve(
     ] = None,
     workers: o.WorkersOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Run the service and its browser page. The token is STENTOR_TOKEN, or else a random one."""
     stentor.serve(
@@ -35,4 +36,5 @@ def serve(
         population=population,
         workers=workers,
         device=device,
+        precision=precision,
     )

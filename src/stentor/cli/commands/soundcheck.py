@@ -44,6 +44,7 @@ def add(
     form: o.FormatOption = o.Format.table,
     workers: o.WorkersOption = None,
     device: o.DeviceOption = o.Device.cpu,
+    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Learn a link from the far end's recording of the script."""
     with o.executor_from(workers) as executor:
@@ -51,7 +52,7 @@ def add(
             name,
             recording,
             store=store,
-            model=o.model_from(model, device, store),
+            model=o.model_from(model, device, precision, store),
             channel=channel,
             track=track,
             raw_rate=raw_rate,
