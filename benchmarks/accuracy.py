@@ -1,12 +1,13 @@
-"""The scoreboard's figures beside the peer's, with intervals by speaker, as Markdown tables.
+"""The shout protocol of docs/protocols.md beside the peer, with intervals, as a Markdown table.
 
-    python benchmarks/accuracy.py ../shared --model campplus
+    python benchmarks/accuracy.py DATA --model campplus --left-out constants.json
 
-The protocol, the peer and the figures are the scoreboard's own. Stentor is called in this
+The folds, the peer and the figures are those of DATA/scoreboard.py. Stentor is called in this
 process, through the functions that its commands call.
 """
 
 import argparse
+import json
 import runpy
 import tempfile
 from dataclasses import replace
@@ -18,26 +19,17 @@ import numpy as np
 import stentor
 from stentor.evaluation.bootstrap import bootstrap
 
-RUNS = [
-    ("ravdess", None),
-    ("emodb", None),
-    ("nemo", None),
-    ("ravdess", "phone"),
-    ("ravdess", "noise"),
-]
-CROWD = 200
+CORPORA = ("ravdess", "emodb", "nemo")
 
 
 def recordings(clips, *labels):
     return [stentor.Recording(c.path, **{name: getattr(c, name) for name in labels}) for c in clips]
 
 
-def answers(board, model, setting, fold, *, crowd=None, trials=None):
-    """Play one fold. `crowd` is a store to start from, and `trials` gathers the shouted ones."""
+def answers(board, model, setting, fold, *, trials=None):
+    """Play one fold. `trials` gathers the shouted ones."""
     with tempfile.TemporaryDirectory() as scratch:
         store = Path(scratch, "voices.db")
-        if crowd:
-            store.write_bytes(crowd.read_bytes())
         options = {"store": store, "model": model}
         stentor.enroll_corpus(recordings(fold.enrolled, "speaker", "effort"), **options)
         if setting == "site":
@@ -47,28 +39,25 @@ def answers(board, model, setting, fold, *, crowd=None, trials=None):
     found = []
     for clip, result in zip(fold.tests, results, strict=True):
         ratios = {c.speaker: c.log10_lr for c in getattr(result, "candidates", ())}
-        ratios = {name: ratio for name, ratio in ratios.items() if name in sexes}
         found.append(board["Answer"](ratios, getattr(result, "speaker", None)))
         if trials is not None and clip.effort == "shouted":
             trials += [(ratios.get(n, 0), n, clip.speaker) for n in sexes if sexes[n] == clip.sex]
     return found
 
 
-def row(board, model, folder, through, setting, crowd=None):
-    clips, trials = board["read_corpus"](folder, through), []
-    ours = board["measure"](
-        partial(answers, board, model, setting, crowd=crowd, trials=trials), clips, setting
-    )
+def row(board, model, folder, setting):
+    clips, trials = board["read_corpus"](folder), []
+    ours = board["measure"](partial(answers, board, model, setting, trials=trials), clips, setting)
     peer = board["measure_peer"](folder, clips, setting)
     ratios, known, questioned = map(np.array, zip(*trials, strict=True))
     spread = bootstrap(ratios, known == questioned, known, questioned)
 
     def pair(figure, form):
-        return f"{ours[figure]:{form}}" + ("" if crowd else f" / {peer[figure]:{form}}")
+        return f"{ours[figure]:{form}} / {peer[figure]:{form}}"
 
     strangers = max(ours[f"{effort} strangers named %"] for effort in ("normal", "shouted"))
     cells = [
-        " ".join(filter(None, [folder.name, through, crowd and f"+ {CROWD}"])),
+        folder.name,
         setting,
         pair("shouted EER %", ".1f"),
         "{:.1f}–{:.1f}".format(*(100 * end for end in spread.eer)),
@@ -84,50 +73,21 @@ def row(board, model, folder, through, setting, crowd=None):
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def crowd_store(speech, model, folder):
-    """A store of `CROWD` background speakers, with up to three recordings each."""
-    speakers = {}
-    for recording in stentor.read_corpus(speech / "background"):
-        speakers.setdefault(recording.speaker, []).append(replace(recording, sex=None))
-    chosen = [r for own in list(speakers.values())[::2][:CROWD] for r in own[:3]]
-    stentor.enroll_corpus(chosen, store=folder / "crowd.db", model=model, keep_audio=False)
-    return folder / "crowd.db"
-
-
-def effort_figures(board, speech):
-    for corpus, through in [*RUNS, ("avid", None)]:
-        clips = board["read_corpus"](speech / corpus, through)
-        found = stentor.detect([clip.heard for clip in clips])
-        levels = {}
-        for clip, result in zip(clips, found, strict=True):
-            levels.setdefault(clip.effort, []).append(result.level)
-        right = np.mean(np.array(levels["normal"]) < 0.5) + np.mean(
-            np.array(levels["shouted"]) >= 0.5
-        )
-        means = [
-            f"{np.mean(levels[e]):.2f}" if e in levels else ""
-            for e in ("soft", "normal", "raised", "shouted")
-        ]
-        print(
-            "|", " | ".join([f"{corpus} {through or ''}".strip(), f"{50 * right:.1f}", *means]), "|"
-        )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("shared", type=Path, help="the folder with scoreboard.py and speech/")
+    parser.add_argument("data", type=Path, help="the folder with scoreboard.py and speech/")
     parser.add_argument("--model", default="campplus")
+    parser.add_argument("--corpus", action="append", choices=CORPORA)
+    parser.add_argument("--left-out", type=Path, help="written by tools/fit_calibration.py")
     given = parser.parse_args()
-    board = runpy.run_path(str(given.shared / "scoreboard.py"))
-    speech, model = given.shared.resolve() / "speech", stentor.load_model(given.model)
-    for corpus, through in RUNS:
+    board = runpy.run_path(str(given.data / "scoreboard.py"))
+    speech, model = given.data.resolve() / "speech", stentor.load_model(given.model)
+    for corpus in given.corpus or CORPORA:
+        if given.left_out:
+            constants = json.loads(given.left_out.read_text())[f"{corpus} clean"]
+            model = replace(model, card=replace(model.card, calibration=constants))
         for setting in board["SETTINGS"]:
-            row(board, model, speech / corpus, through, setting)
-    with tempfile.TemporaryDirectory() as scratch:
-        crowd = crowd_store(speech, model, Path(scratch))
-        row(board, model, speech / "ravdess", None, "own", crowd)
-    print()
-    effort_figures(board, speech)
+            row(board, model, speech / corpus, setting)
 
 
 if __name__ == "__main__":
