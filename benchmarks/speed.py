@@ -1,6 +1,6 @@
 """Time Stentor and its peers side by side, and print the results as a Markdown table.
 
-    python benchmarks/speed.py ../shared [PART...]
+    python benchmarks/speed.py DATA [PART...]
 
 All the parts together take about half an hour on two cores. Run nothing else meanwhile.
 """
@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import commands
+import devices
 import mapping
 import mixture
 import neural
@@ -57,6 +58,9 @@ def papers(speech, folder):
 PARTS = {
     "batch": batches,
     "start": start_up,
+    "8-bit": devices.eight_bits,
+    "cores": devices.cores,
+    "gpu": devices.gpu,
     "scan": partial(scale.scan, hours=1),
     "long-scan": partial(scale.scan, hours=10),
     "speakers": scale.many_speakers,
@@ -71,12 +75,12 @@ PARTS = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("shared", type=Path, help="the folder with encoder/ and speech/")
+    parser.add_argument("data", type=Path, help="the folder with encoder/ and speech/")
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; the default is all")
     given = parser.parse_args()
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"there is no part {', '.join(unknown)}")
-    speech = given.shared.resolve() / "speech"
+    speech = given.data.resolve() / "speech"
     with tempfile.TemporaryDirectory() as home:
         os.environ["STENTOR_HOME"] = home
         stentor.install_model("campplus", source=checkpoint(speech))

@@ -37,10 +37,6 @@ def test_the_examples_run(page, cli, request, tmp_path, monkeypatch):
                 continue
             program, *words = shlex.split(line, comments=True)
             assert program.endswith("stentor"), line
-            if "../shared" in line:
-                words = [
-                    w.replace("../shared", str(request.getfixturevalue("shared"))) for w in words
-                ]
             if words[:2] == ["models", "install"]:  # from files, which leaves nothing to fetch
                 encoder = request.getfixturevalue("shared") / "encoder"
                 stentor.install_model("campplus", source=encoder / "campplus_cn_en_common.pt")

@@ -57,7 +57,7 @@ def test_every_ordinary_and_bad_file_gets_its_result(shared, request, tmp_path, 
         ),
     ],
 )
-def test_the_scoreboard_on_ravdess(shared, request, name, setting, limits):
+def test_the_shout_protocol_on_ravdess(shared, request, name, setting, limits):
     board = runpy.run_path(str(shared / "scoreboard.py"))
     answers = runpy.run_path(str(ROOT / "benchmarks" / "accuracy.py"))["answers"]
     system = partial(answers, board, request.getfixturevalue(name), setting)
