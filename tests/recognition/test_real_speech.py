@@ -64,3 +64,18 @@ def test_the_shout_protocol_on_ravdess(shared, request, name, setting, limits):
     figures = board["measure"](system, board["read_corpus"](shared / "speech" / "ravdess"), setting)
     limits |= {"normal strangers named %": 3, "shouted strangers named %": 3, "refused %": 1}
     assert {f: figures[f] for f, limit in limits.items() if figures[f] > limit} == {}
+
+
+@pytest.mark.parametrize(("name", "cllr"), [("campplus", 1.0), ("builtin", 1.05)])
+def test_no_confident_wrong_answer_over_an_overdriven_radio(
+    shared, request, monkeypatch, name, cllr
+):
+    monkeypatch.syspath_prepend(shared)
+    protocol = runpy.run_path(str(shared / "fieldtest.py"))
+    clips = protocol["read_corpus"](shared / "speech" / "ravdess")
+    half = [clip for clip in clips if clip.speaker <= "actor12"]
+    channel, model = protocol["channels"].CHANNELS["overdriven"], request.getfixturevalue(name)
+    rows = list(protocol["run"](half, channel, ("across", "within"), model))
+    limits = {"misnamed %": 3, "ruled out %": 5, "Cllr": cllr, "refused %": 7}
+    over = [(*row[:2], f) for row in rows for f, limit in limits.items() if row[2][f] > limit]
+    assert (len(rows), over) == (4, [])

@@ -17,7 +17,7 @@ from stentor.encoders.registry import Model
 # The ratio under which two parts are two people. One person's parts share their sitting, so they
 # score well above what the calibration, which allows for another day, expects.
 TWO_PEOPLE_LOG10_LR = -0.7
-OTHER_DAY_LOG10_LR = -1.0  # the same, for separate recordings
+ONE_PAIR_LOG10_LR = -1.25  # the same where there is one ratio, and no mean of several
 MIN_SHARE = 0.1  # of the lesser part; less hardly moves the voiceprint
 CHECKED = 12  # of a part's pieces, or of a speaker's recordings
 
@@ -26,7 +26,8 @@ def check_one_talker(
     model: Model, whole: Voiceprint, pieces: Sequence[Speech], embeddings: Floats
 ) -> None:
     """Raise `RecordingError` if the pieces fall into two parts that are clearly two people."""
-    if len(pieces) > 1 and between_parts(model, whole, pieces, embeddings) < TWO_PEOPLE_LOG10_LR:
+    limit = ONE_PAIR_LOG10_LR if len(pieces) == 2 else TWO_PEOPLE_LOG10_LR
+    if len(pieces) > 1 and between_parts(model, whole, pieces, embeddings) < limit:
         raise RecordingError(
             "two people seem to take turns in it; `stentor scan` tells who speaks when "
             "(if it is one person, say so with `one_talker=`)"
@@ -73,7 +74,7 @@ def doubt_one_person(model: Model, recordings: Sequence[tuple[str, Voiceprint]])
     scorer = Scorer(Backend(model), Profiles.of([voiceprint] for _, voiceprint in named))
     ratios = np.array([scorer.score(voiceprint)[1] for _, voiceprint in named])
     ratios = np.maximum(ratios, ratios.T)
-    if ratios.min() >= OTHER_DAY_LOG10_LR:
+    if ratios.min() >= ONE_PAIR_LOG10_LR:
         return None
     first, second = sorted(divmod(int(ratios.argmin()), len(named)))
     return f"{named[first][0]} and {named[second][0]} sound like different people"
