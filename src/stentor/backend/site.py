@@ -19,6 +19,7 @@ from stentor.stats.elub import elub
 FOLDS = 5
 BOUND_DRAWS = 21
 OTHERS_PER_PROBE = 40
+COST_DEVIATION = 0.3  # about how far `SiteTrials.cost` varies from one speaker to another
 UNCORRECTED = dict.fromkeys(range(len(CHANNEL_CLASSES) ** 2), Correction())
 
 # From some recordings of a speaker, the sets of them to enrol.
@@ -102,8 +103,8 @@ def fit_site(
 ) -> SiteFit | None:
     """Learn for each kind of trial that the speakers show, where that does better held out.
 
-    The enrolled may be nothing like the site, which would flatter it. So it has to beat both the
-    backend that knows them and the one that knows nobody.
+    It has to beat the backend that knows the enrolled alone. They may be nothing like the site,
+    which would flatter it, so it must also be no worse, beyond chance, than knowing nobody.
     """
     baselines = [Backend(model), Backend(model, enrolled)]
     trials = hold_out(model, enrolled, takes_of(speakers), baselines=baselines)
@@ -113,9 +114,9 @@ def fit_site(
     corrections: dict[int, Correction | None] = {}
     helped = np.zeros(len(after), bool)
     for kind, rows in trials.kinds.items():
-        costs = [trials.cost(ratios, rows) for ratios in trials.baselines.T]
-        before[rows] = trials.baselines[rows, np.argmin(costs)]
-        helped[rows] = better = trials.cost(after, rows) < min(costs)
+        plain, enrolled_alone = (trials.cost(ratios, rows) for ratios in trials.baselines.T)
+        chance = COST_DEVIATION / np.sqrt(len(np.unique(trials.questioned[rows])))
+        helped[rows] = better = trials.cost(after, rows) < min(enrolled_alone, plain + chance)
         corrections[kind] = trials.fit(rows) if better else None
     return SiteFit(corrections, trials, before, np.where(helped, after, before))
 
