@@ -105,6 +105,7 @@ def fit_site(
 
     It has to beat the backend that knows the enrolled alone. They may be nothing like the site,
     which would flatter it, so it must also be no worse, beyond chance, than knowing nobody.
+    A handful of speakers get no such allowance, since for them it would excuse anything.
     """
     baselines = [Backend(model), Backend(model, enrolled)]
     trials = hold_out(model, enrolled, takes_of(speakers), baselines=baselines)
@@ -115,7 +116,8 @@ def fit_site(
     helped = np.zeros(len(after), bool)
     for kind, rows in trials.kinds.items():
         plain, enrolled_alone = (trials.cost(ratios, rows) for ratios in trials.baselines.T)
-        chance = COST_DEVIATION / np.sqrt(len(np.unique(trials.questioned[rows])))
+        people = len(np.unique(trials.questioned[rows]))
+        chance = COST_DEVIATION / np.sqrt(people) if people >= FOLDS else 0
         helped[rows] = better = trials.cost(after, rows) < min(enrolled_alone, plain + chance)
         corrections[kind] = trials.fit(rows) if better else None
     return SiteFit(corrections, trials, before, np.where(helped, after, before))
