@@ -10,7 +10,7 @@ import stentor
 from stentor.diarization import diarizer
 from stentor.diarization.annotations import segment_row
 from stentor.diarization.resegmentation import smooth
-from support import RATE, joined, samples, save
+from support import KNOWN, RATE, joined, samples, save
 
 TURNS = [(voice, text) for text in ("smoke", "bridge") for voice in ("john", "cori", "ljspeech")]
 
@@ -44,19 +44,18 @@ def test_smoothing_equals_summing_over_all_paths():
     assert smooth(ratios, prior, change) == pytest.approx(expected / expected[0].sum())
 
 
-def test_the_enrolled_are_named_and_the_stranger_is_one_voice(store, meeting):
-    scan = stentor.scan(meeting, store=store)
+def test_the_enrolled_are_named_and_the_stranger_is_one_voice(campplus, meeting):
+    scan = stentor.scan(meeting, known=KNOWN, model=campplus)
     assert main_voices(scan) == ["john", "voice-1", "ljspeech"] * 2
     assert all(a.start < a.end <= b.start for a, b in pairwise(scan.segments))
     assert all((s.speaker is not None) == (s.decision == "match") for s in scan.segments)
 
 
-def test_without_a_store_or_a_segmenter_the_voices_are_told_apart(cli, meeting):
-    done = cli("scan", meeting, "--format", "jsonl")
-    scan = stentor.Scan("", 0, "", [stentor.Segment(**line) for line in done.lines])
+def test_without_a_store_or_a_segmenter_the_voices_are_told_apart(campplus, meeting, caplog):
+    scan = stentor.scan(meeting, model=campplus)
     assert main_voices(scan) == ["voice-1", "voice-2", "voice-3"] * 2
     assert {segment.log10_lr for segment in scan.segments} == {None}
-    assert "stentor models install segmentation" in done.err
+    assert "stentor models install segmentation" in caplog.text
 
 
 def test_voices_last_from_block_to_block(meeting, campplus, segmentation, monkeypatch):
