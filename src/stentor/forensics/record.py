@@ -19,6 +19,7 @@ from stentor.corpus.recording import LABELS, Recording
 from stentor.effort.estimate import DETECTOR_FILE
 from stentor.encoders.neural import NeuralEncoder
 from stentor.encoders.registry import Model
+from stentor.encoders.session import Session
 from stentor.forensics.case import Case
 from stentor.forensics.comparison import Comparison
 from stentor.forensics.exhibits import Source, file_sha256
@@ -166,8 +167,9 @@ def read_record(path: PathLike) -> SavedRecord:
 def model_hashes(model: Model) -> dict[str, str]:
     """The SHA-256 of everything learned that a ratio rests on, but for the population."""
     hashes = {"speaker encoder": model.digest}
-    if isinstance(model.encoder, NeuralEncoder) and model.card.download:
-        hashes["encoder graph"] = _sha256(model.encoder.session.graph)  # built from the weights
+    runner = model.encoder.session if isinstance(model.encoder, NeuralEncoder) else None
+    if isinstance(runner, Session) and model.card.download:
+        hashes["encoder graph"] = _sha256(runner.graph)  # built from the weights
     return hashes | {
         "general calibration": _sha256(json.dumps(model.card.calibration, sort_keys=True).encode()),
         "speech detector": file_sha256(NETWORK_FILE),

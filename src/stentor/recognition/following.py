@@ -22,7 +22,7 @@ class FollowedStore:
     def __init__(self, store: PathLike | None, model: ModelLike | None = None, **how: str) -> None:
         self.path, self._how = store_path(store).absolute(), how
         check_location(self.path)
-        self._model = model_for(self.path, model, **how)
+        self._model = model_for(self.path, model, None, **how)
         self._lock = threading.Lock()
         self._recognizers = lru_cache(KEPT_RECOGNIZERS)(Recognizer)
 
@@ -62,5 +62,5 @@ class FollowedStore:
             own, anybody = store.setting("model"), store.has_speakers()
         with self._lock:
             if own and own["digest"] != self._model.digest:
-                self._model = model_for(self.path, None, **self._how)
+                self._model = model_for(self.path, None, None, **self._how)
             return self._model, anybody
