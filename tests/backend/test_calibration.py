@@ -49,9 +49,13 @@ def test_a_higher_score_never_gives_a_lower_ratio(calibration, changed):
 def test_the_ratio_is_that_of_the_stated_densities(changed):
     matches = trials(np.linspace(0, 0.8, 9), **changed)
     impostor, separation, spread = NEURAL.expect(NEURAL.terms(matches))
-    scores, lost = np.arctanh(matches.score), np.exp(-NEURAL.floor_decay * separation / spread)
+    scores = np.arctanh(matches.score)
+    lost = np.exp(-NEURAL.floor_decay * (separation / spread) ** 2)
+    wider = np.hypot(spread, NEURAL.separation_doubt * separation)
+    # The densities' ratio is least here, and is held at that below.
+    scores = np.maximum(scores, impostor - separation * spread**2 / (wider**2 - spread**2))
     stranger = norm.logpdf(scores, impostor, spread)
-    speaker = norm.logpdf(scores, impostor + separation, spread)
+    speaker = norm.logpdf(scores, impostor + separation, wider)
     expected = np.logaddexp(np.log(lost) + stranger, np.log1p(-lost) + speaker) - stranger
     np.testing.assert_allclose(
         NEURAL.log_ratios(matches).clip(max=25), expected.clip(max=25), atol=2e-3

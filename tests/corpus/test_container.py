@@ -165,8 +165,10 @@ def test_every_command_that_reads_audio_takes_the_reading_options():
         for part, each in getattr(command, "commands", {"": command}).items():
             commands[name, part] = {option for p in each.params for option in p.opts}
     wanted = {"--track", "--channel", "--raw-rate", "--raw-encoding"}
-    without = {name for (name, _), options in commands.items() if not wanted <= options}
-    assert without == {"speakers", "models", "migrate", "evaluate"}
+    reading = {name for (name, _), options in commands.items() if wanted <= options}
+    without = {name for name, _ in commands} - reading
+    assert without == {"speakers", "recordings", "models", "migrate", "evaluate", "case", "serve"}
+    assert wanted <= commands["soundcheck", "add"]
 
 
 def test_the_options_reach_known_speakers_and_the_journal(cli, tmp_path):

@@ -3,8 +3,9 @@ import pytest
 
 from stentor.audio.augmentation import at_speed, through_telephone
 from stentor.audio.spectrum import FREQUENCIES, power_spectra
-from stentor.audio.speech import load_speech, speech_in
+from stentor.audio.speech import load_speech
 from stentor.features.modulation import modulation_db
+from stentor.recognition.script import speech_in
 from support import samples, spoken
 
 

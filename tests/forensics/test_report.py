@@ -30,7 +30,7 @@ def readers(shared):
 
 
 def test_a_validated_report_is_complete_and_prints(
-    readers, campplus, tmp_path, chromium, monkeypatch, lenient
+    readers, exact_campplus, tmp_path, chromium, monkeypatch, lenient
 ):
     monkeypatch.setattr(validation, "RESAMPLES", 20)
     content = readers[0][-1].path.read_bytes()
@@ -40,7 +40,7 @@ def test_a_validated_report_is_complete_and_prints(
         Recording(Encoded(content, "<b>a & b.opus"), effort="normal"),
         case=Case(**details, exhibits={"<b>a & b.opus": "The 999 call"}),
         population=[r for own in readers[:9] for r in (own[1], own[-2])],
-        model=campplus,
+        model=exact_campplus,
     )
     said = stentor.state(comparison, comparison.findings[0])
     assert said.validated and said.strength.endswith("support for the same speaker")
@@ -51,7 +51,7 @@ def test_a_validated_report_is_complete_and_prints(
     for wanted in (
         *(said.conclusion, f"{said.score:.3f}", "The 999 call", "Tippett", "Signature", "CAM++"),
         *("8 speakers in 16 recordings", "16 in all; 8 speakers with two or more"),
-        *(comparison.population.sha256, campplus.digest, hashlib.sha256(content).hexdigest()),
+        *(comparison.population.sha256, exact_campplus.digest, hashlib.sha256(content).hexdigest()),
         f"in this case ({readers[0][0].speaker})",
     ):
         assert wanted in text

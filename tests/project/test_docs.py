@@ -23,7 +23,7 @@ def examples(page):
     return re.findall(r"^```(sh|python)\n(.*?)^```", text(page), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, cli, request, tmp_path, monkeypatch):
     project = tmp_path / "project"
     shutil.copytree(ROOT / "examples", project / "examples")

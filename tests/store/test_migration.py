@@ -101,10 +101,14 @@ def test_a_read_only_store_gives_the_same_answers_and_stays_as_it_is(tmp_path, m
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-@pytest.mark.parametrize("at", [3, 12])  # among the tables' changes, and among the voiceprints'
-def test_a_kill_during_the_migration_loses_nothing(tmp_path, at):
-    store = shutil.copy(FIXTURE, tmp_path / "killed.db")
+@pytest.mark.parametrize("version", [1, 2])  # among the tables' changes, and the voiceprints'
+def test_a_kill_during_the_migration_loses_nothing(tmp_path, version):
+    whole, store = (shutil.copy(FIXTURE, tmp_path / name) for name in ("whole.db", "killed.db"))
+    out = finished("identify", ASKED[0], "--store", whole, before=SABOTAGE.format(at=0, signal=0))[
+        1
+    ]
+    at = 3 if version == 1 else int(out.split()[-1]) - 3
     sabotage = SABOTAGE.format(at=at, signal=int(signal.SIGKILL))
     assert finished("identify", ASKED[0], "--store", store, before=sabotage)[0] == -signal.SIGKILL
-    assert query(store, "PRAGMA user_version") == [(1 if at == 3 else 2,)]
-    assert ratios(store) == ratios(shutil.copy(FIXTURE, tmp_path / "whole.db"))
+    assert query(store, "PRAGMA user_version") == [(version,)]
+    assert ratios(store) == ratios(whole)

@@ -233,9 +233,10 @@ def test_a_long_write_does_not_hold_readers_up(store, monkeypatch):
 
 def test_embeddings_are_found_by_name_whichever_others_are_there():
     first, second = np.eye(2, 4, dtype=np.float32)
+    facts = 0.0, 1.0, 0, False, 0.5, 10.0, 6.0
     rows = [
-        ("ana", 0.0, 1.0, 0, *schema.pack({"clean": first})),
-        ("ben", 0.0, 1.0, 0, *schema.pack({"via:radio": first, "clean": second, "a": first})),
+        ("ana", *facts, *schema.pack({"clean": first})),
+        ("ben", *facts, *schema.pack({"via:radio": first, "clean": second, "a": first})),
     ]
     _, profiles = schema.profiles_from(rows)
     np.testing.assert_array_equal(profiles.embeddings["clean"], [first, second])
