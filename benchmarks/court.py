@@ -82,7 +82,10 @@ def sent(recordings, channels, name):
 def heard(extractor, cases):
     """None stands for a clip that is refused, or that is in no comparison."""
     for place, recording in enumerate(cases):
-        found, own = None, extractor if place % 4 < 2 else extractor.against(Condition)
+        found, own = (
+            None,
+            extractor if place % 4 < 2 else extractor.against(Condition, measured=True),
+        )
         with suppress(stentor.RecordingError):
             if place % 8 in (0, 1, 2, 3, 6):
                 speech = load_speech(recording)

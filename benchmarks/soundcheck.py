@@ -30,7 +30,7 @@ from stentor.backend.profiles import by_speaker, profiles_of
 from stentor.backend.scoring import Backend
 from stentor.backend.voiceprint import Known
 from stentor.recognition.binding import links_of
-from stentor.recognition.extraction import KNOWN, QUESTIONED, Extractor
+from stentor.recognition.extraction import KNOWN, Extractor
 from stentor.recognition.gallery import Gallery
 from stentor.store.store import open_store
 
@@ -61,7 +61,7 @@ class Bench:
             heard = channels.CHANNELS[channel]([channels.read(c.path) for c in self.clips])
             found = []
             for clip, samples in zip(self.clips, heard, strict=True):
-                extractor = Extractor(self.model, KNOWN if clip in enrolled else QUESTIONED)
+                extractor = Extractor(self.model, KNOWN if clip in enrolled else ())
                 try:
                     found.append(extractor.voiceprint(recording(samples)))
                 except stentor.RecordingError:

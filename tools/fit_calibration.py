@@ -21,11 +21,12 @@ from stentor.encoders.registry import load_model
 from stentor.stats.elub import elub
 from stentor.stats.metrics import measure
 
-TABLES = ("impostor_mean", "log_separation", "log_spread")
-PRIOR_LOG_ODDS = (-2.0, 0.0, 2.0)  # the loss is the mean cross-entropy at these
+TABLES = ("impostor_mean", "log_separation", "log_spread", "log_floor_decay")
+# The loss is the cross-entropy at these prior log odds, by weight. -4 is a name among a crew.
+PRIORS = {-4.0: 3.0, -2.0: 2 / 3, 0.0: 0.5, 2.0: 0.5}
 LIKELIHOOD_WEIGHT = 0.1  # keeps the expected scores near the real ones
 # Each group pays for being nearly wrong about more strangers, or more speakers, than these shares.
-ERROR_LIMITS, ERROR_PENALTY = (0.015, 0.04), 2.0
+ERROR_LIMITS, ERROR_PENALTY = (0.015, 0.04), 2.5
 CLEAN_WEIGHT = 14  # of a group of clean trials, which most users have
 BEST = "crew", "normal"  # the store and the effort of the strongest trials
 DECISION_ODDS, WRONG_ODDS = 9, 3  # between them is a margin for unforeseen channels
@@ -65,9 +66,9 @@ class Trials:
         ratios = calibration.log_ratios_of(self.scores, expected)
         wrong = np.where(self.target, np.float32(-1), np.float32(1))
         entropy = sum(
-            sigmoid(-wrong * odds) * np.logaddexp(0, wrong * (ratios + odds))
-            for odds in PRIOR_LOG_ODDS
-        ) * (2 / len(PRIOR_LOG_ODDS))
+            weight * sigmoid(-wrong * odds) * np.logaddexp(0, wrong * (ratios + odds))
+            for odds, weight in PRIORS.items()
+        )
         separation = self.target * expected.separation
         spread = np.hypot(expected.spread, calibration.separation_doubt * separation)
         likelihood = ((self.scores - expected.impostor - separation) / spread) ** 2 / 2
@@ -84,14 +85,13 @@ def fit(start, groups):
     trials = Trials(start, groups)
     names = [list(getattr(start, table)) for table in TABLES]
     terms = [np.array([trials.terms[name] for name in each], np.float32) for each in names]
-    terms += [np.ones((1, len(trials.scores)), np.float32)] * 2
+    terms += [np.ones((1, len(trials.scores)), np.float32)]
     cuts = np.cumsum([len(each) for each in terms])[:-1]
     limits = np.resize(ERROR_LIMITS, len(trials.cell_weight))
 
-    def losses(mean, log_separation, log_spread, doubt, floor_decay):
-        expected = Expectation(mean, np.exp(log_separation), np.exp(log_spread))
-        tried = replace(start, separation_doubt=doubt, floor_decay=floor_decay.clip(0.05))
-        return trials.cost(tried, expected)
+    def losses(mean, log_separation, log_spread, log_floor_decay, doubt):
+        expected = Expectation(mean, *np.exp([log_separation, log_spread, log_floor_decay]))
+        return trials.cost(replace(start, separation_doubt=doubt), expected)
 
     def objective(values):
         sums = [
@@ -110,13 +110,13 @@ def fit(start, groups):
         return total, np.concatenate(gradient).astype(float) / (2 * step)
 
     first = [weight for table in TABLES for weight in getattr(start, table).values()]
-    first += [start.separation_doubt, start.floor_decay]
+    first += [start.separation_doubt]
     found = minimize(objective, first, jac=True, method="BFGS", options={"gtol": 1e-3}).x.round(3)
-    *weights, doubt, decay = (part.tolist() for part in np.split(found, cuts))
+    *weights, doubt = (part.tolist() for part in np.split(found, cuts))
     tables = {
         t: dict(zip(n, w, strict=True)) for t, n, w in zip(TABLES, names, weights, strict=True)
     }
-    return replace(start, **tables, separation_doubt=doubt[0], floor_decay=decay[0])
+    return replace(start, **tables, separation_doubt=doubt[0])
 
 
 def with_clean_self_score(calibration, groups):

@@ -21,13 +21,17 @@ CODECS = [
     ("g726", "wav", 8_000, ["-b:a 16k", "-b:a 32k"]),
     ("pcm_mulaw", "wav", 8_000, [""]),
 ]
+WIDEBAND_CODECS = [
+    ("libopus", "ogg", 16_000, ["-b:a 9k -cutoff 8000", "-b:a 12k -cutoff 8000"]),
+    ("libspeex", "ogg", 16_000, ["-b:a 6k", "-b:a 10k"]),
+    ("libmp3lame", "mp3", 16_000, ["-b:a 16k -cutoff 7500"]),
+    ("aac", "matroska", 16_000, ["-b:a 12k -cutoff 7000"]),
+]
 VOCODERS = [("libcodec2", "codec2", 8_000, [f"-mode {m}" for m in (3200, 1600, 1300, "700C")])]
 
 
 class Simulator:
     """Each family's method draws one channel, and returns the clips as heard over it."""
-
-    FAMILIES = ("codec", "vocoder", "radio", "room", "noise", "microphone", "whisper")
 
     def __init__(self, sounds, seed):
         self.random = np.random.default_rng(seed)
@@ -57,6 +61,10 @@ class Simulator:
         return (
             self.hiss(heard, self.random.uniform(25, 45)) if self.random.random() < 0.3 else heard
         )
+
+    def wideband(self, clips):
+        """A microphone and a starved codec that keep the treble, so that all looks clean."""
+        return self.codec(self.microphone(clips, drive=False), WIDEBAND_CODECS)
 
     def vocoder(self, clips):
         return self.codec(clips, VOCODERS)

@@ -48,9 +48,9 @@ def test_a_higher_score_never_gives_a_lower_ratio(calibration, changed):
 @given(circumstances)
 def test_the_ratio_is_that_of_the_stated_densities(changed):
     matches = trials(np.linspace(0, 0.8, 9), **changed)
-    impostor, separation, spread = NEURAL.expect(NEURAL.terms(matches))
+    impostor, separation, spread, decay = NEURAL.expect(NEURAL.terms(matches))
     scores = np.arctanh(matches.score)
-    lost = np.exp(-NEURAL.floor_decay * (separation / spread) ** 2)
+    lost = np.exp(-decay * (separation / spread) ** 2)
     wider = np.hypot(spread, NEURAL.separation_doubt * separation)
     # The densities' ratio is least here, and is held at that below.
     scores = np.maximum(scores, impostor - separation * spread**2 / (wider**2 - spread**2))
@@ -91,9 +91,8 @@ def test_a_side_that_was_never_measured_gets_weaker_ratios():
         unmeasured = trials(scores, questioned=questioned, known=QualityMeasures())
         found = NEURAL.log_ratios(unmeasured)
         for known in [(np.tanh(NEURAL.clean_self_score), 10, 8), questioned]:
-            own = min(known[0], questioned[0])
             measured = NEURAL.log_ratios(
-                trials(scores, questioned=questioned, known=known, self_score=own)
+                trials(scores, questioned=questioned, known=known, self_score=known[0])
             )
             assert (np.abs(found) <= 0.76 * np.abs(measured) + 1e-3).all()
 

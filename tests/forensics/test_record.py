@@ -65,7 +65,10 @@ def test_an_edited_result_and_another_calibration_are_both_found(record, builtin
     content = json.loads(record.read_text(encoding="utf-8"))
     content["record"]["results"][0][0]["strength"] = "strong support for the same speaker"
     record.write_text(json.dumps(content))
-    facts = {**builtin.card.calibration, "floor_decay": Calibration.of(builtin).floor_decay + 1e-6}
+    facts = {
+        **builtin.card.calibration,
+        "separation_doubt": Calibration.of(builtin).separation_doubt + 1e-6,
+    }
     model = replace(builtin, card=replace(builtin.card, calibration=facts))
     edited, calibration, strength = differing(record, model=model)
     assert edited == "SHA-256 of the record"

@@ -10,6 +10,7 @@ from stentor.audio.speech import Speech
 from stentor.audio.vad import Activity
 from stentor.base.arrays import Ints, decibels, moving
 
+WHOLE_SECONDS = 5.0  # less speech than this is embedded whole
 QUIET_FRAMES = 9  # a cut goes where this many frames together are the quietest
 SKIPPED_FRAME_DB = 2.0  # each frame of a pause counts as that much quieter still
 

@@ -9,8 +9,12 @@ In any trial, an impostor's score and the true speaker's are normal:
     target variance = impostor spread² + (doubt · separation)²
 
 The likelihood ratio is that of the two densities. It has a floor, for the chance that nothing of
-the voice came through, and is finally held within empirical bounds. Each model's weights are on
-its card. docs/calibration.md explains the terms, and ``tools/fit_calibration.py`` fits them.
+the voice came through, and is finally held within empirical bounds:
+
+    floor           = exp(-exp(Σ weight · quality term) · (separation / impostor spread)²)
+
+Each model's weights are on its card. docs/calibration.md explains the terms, and
+``tools/fit_calibration.py`` fits them.
 """
 
 from collections.abc import Iterable, Mapping
@@ -24,7 +28,7 @@ from stentor.base.arrays import Flags, Floats, Ints
 from stentor.encoders.registry import Model
 
 CLEAN_MODULATION_DB, CLEAN_TREBLE_DB = 10.0, 6.0  # studio speech has this much or more
-CLEAN_CROSS_SCORE = 0.1  # a pseudo-impostor's score where the sides share nothing but speech
+CLEAN_CROSS_SCORE = 0.1  # where the sides share no more than a studio and a language
 LOUD_SELF_SCORE = 0.18  # what a clean shout adds to the self score
 STANDARD_SPREAD = 0.1  # a trained model's impostor scores are scaled to this
 UNMEASURED_SHARE = 0.75
@@ -36,7 +40,7 @@ Weights = Mapping[str, float]
 
 # The terms that each cause of a weak trial acts through.
 CAUSES = {
-    "degraded": ("worse_self_score", "worse_band", "worse_modulation", "unlike_modulation"),
+    "degraded": ("self_score", "worse_band", "unlike_modulation", "worse_band_and_modulation"),
     "short": ("shortness",),
     "effort": ("effort_gap",),
 }
@@ -46,9 +50,9 @@ CAUSES = {
 class Matches:
     """Trials, as arrays of one length. `known` and `questioned` hold `QualityMeasures` by row.
 
-    `score`, `cross_score` and `self_score` are after compensation. The cross score is between one
-    side's slow copy and the other's fast one, and NaN where the sides are known to share their
-    channel. `self_score` is the lower of the sides' own. `levels` holds the two sides' efforts, and
+    `score`, `cross_score` and `self_score` are after compensation. The cross score is between the
+    questioned side and the known side's imprint, and NaN where the sides are taken to share their
+    channel. `self_score` is the known side's. `levels` holds the two sides' efforts, and
     `gap` is the effort that the speaker's recordings do not cover. `shortness` is the sum of one
     over each side's seconds, and `uncentred` the share of the store's centre that stays in the
     embeddings. `kind` is from `trial_kind`.
@@ -82,6 +86,7 @@ class Expectation(NamedTuple):
     impostor: Floats
     separation: Floats
     spread: Floats
+    floor_decay: Floats
 
 
 @dataclass(frozen=True)
@@ -104,15 +109,15 @@ class Bounds:
 class Calibration:
     """A model's constants. `clean_self_score` is the standardised self score of clean, calm speech.
 
-    The floor of a trial's ratio is ``exp(-floor_decay * (separation / spread)²)``. `scale` is the
-    mean and spread of a trained model's impostor scores, and `cosine` says that scores are cosines.
+    `scale` is the mean and spread of a trained model's impostor scores, and `cosine` says that
+    scores are cosines.
     """
 
     impostor_mean: Weights
     log_separation: Weights
     log_spread: Weights
+    log_floor_decay: Weights
     separation_doubt: float
-    floor_decay: float
     clean_self_score: float
     bounds: Bounds
     cosine: bool = True
@@ -130,49 +135,50 @@ class Calibration:
         return (scores - self.scale[0]) * (STANDARD_SPREAD / self.scale[1])
 
     def terms(self, matches: Matches) -> Terms:
-        """Each trial's quality terms. Between clean recordings, those of the channel are zero."""
+        """Each trial's quality terms. Only the known side needs copies."""
         sides = matches.known.T, matches.questioned.T
-        excess = [self.standardised(side[0]) - self.clean_self_score for side in sides]
         dull = [np.maximum(1 - side[1] / CLEAN_MODULATION_DB, 0) for side in sides]
         narrow = [np.maximum(1 - side[2] / CLEAN_TREBLE_DB, 0) for side in sides]
-        both = np.minimum(*excess)
-        compensated = self.standardised(matches.self_score) - self.clean_self_score
-        # Sides that share their channel have a cross score as far above clean as their own scores.
-        cross, raw_cross = (
-            np.where(
-                np.isnan(score),
-                own - CLEAN_CROSS_SCORE / 2,
-                self.standardised(score) - CLEAN_CROSS_SCORE,
-            )
-            for score, own in ((matches.cross_score, compensated), (matches.raw_cross_score, both))
+        raw_excess, excess = (
+            self.standardised(score) - self.clean_self_score
+            for score in (sides[0][0], matches.self_score)
         )
-        shouted = LOUD_SELF_SCORE * matches.levels.clip(0, 1).T
-        worse = np.maximum(np.max(excess - shouted, axis=0), 0)
+        # Sides that share their channel have a cross score as far above clean as the self score.
+        raw_cross, cross = (
+            np.where(np.isnan(score), CLEAN_CROSS_SCORE + raw_excess, self.standardised(score))
+            for score in (matches.raw_cross_score, matches.cross_score)
+        )
+        # Each side keeps the share `left` of the store's centre.
+        left, shouted = matches.uncentred, LOUD_SELF_SCORE * matches.levels[:, 0].clip(0, 1)
         both_soft = np.maximum(*matches.levels.T) < WHISPER_LEVEL
         return {
             "constant": np.ones_like(matches.score),
-            "uncentred": matches.uncentred**2,  # both sides keep that share
-            "cross_score": np.maximum(raw_cross, 0),
-            "centred_cross_score": np.maximum(cross, 0),
-            "shared_self_score": np.maximum(compensated, 0),
+            "uncentred": left**2,
+            "half_centred": left * (1 - left),
+            "uncentred_cross_score": left**2 * raw_cross,
+            "half_centred_cross_score": left * (1 - left) * raw_cross,
+            "removed_cross_score": raw_cross - cross,
+            # The cross score is noisy, and the sides cannot share more than the known one has.
+            "shared_cross_score": np.maximum(np.minimum(cross, 2 * excess), 0),
+            "self_score": np.maximum(raw_excess - shouted, 0),
             "shared_band": np.minimum(*narrow),
-            "uncentred_band": np.maximum(*narrow) * matches.uncentred,
-            "uncentred_shared_band": np.minimum(*narrow) * matches.uncentred,
-            "uncentred_shared_whisper": (matches.whisper & both_soft) * matches.uncentred,
-            "worse_self_score": worse,
+            "unlike_band": np.abs(narrow[0] - narrow[1]),
             "worse_band": np.maximum(*narrow),
+            "uncentred_band": np.maximum(*narrow) * left,
+            "uncentred_shared_band": np.minimum(*narrow) * left,
             "worse_modulation": np.maximum(*dull),
             "unlike_modulation": np.abs(dull[0] - dull[1]),
-            "flattened_self_score": worse * np.maximum(*dull),
+            "worse_band_and_modulation": np.maximum(*narrow) * np.maximum(*dull),
             "whisper": matches.whisper.astype(np.float32),
+            "uncentred_shared_whisper": (matches.whisper & both_soft) * left,
             "shortness": matches.shortness,
             "effort_gap": matches.gap,
         }
 
     def expect(self, terms: Terms) -> Expectation:
-        separation = np.exp(_weighed(self.log_separation, terms))
+        logs = self.log_separation, self.log_spread, self.log_floor_decay
         impostor = _weighed(self.impostor_mean, terms)
-        return Expectation(impostor, separation, np.exp(_weighed(self.log_spread, terms)))
+        return Expectation(impostor, *(np.exp(_weighed(weights, terms)) for weights in logs))
 
     def log_ratios_of(self, scores: Floats, expected: Expectation) -> Floats:
         """Natural-log ratios of standardised scores, before the bounds."""
@@ -181,7 +187,7 @@ class Calibration:
         # Far below the impostors, the wider density would win again; the ratio stays at its least.
         z = np.maximum((scores - expected.impostor) / expected.spread, -distance / (extra + 1e-9))
         normal = (z**2 - (z - distance) ** 2 / (1 + extra) - np.log1p(extra)) / 2
-        floor = np.exp(-self.floor_decay * distance**2)
+        floor = np.exp(-expected.floor_decay * distance**2)
         return np.log(floor + (1 - floor) * np.exp(normal.clip(-30, 30)) + 1e-12)
 
     def log_ratios(self, matches: Matches) -> Floats:
@@ -210,22 +216,24 @@ class Calibration:
             for cause, names in CAUSES.items()
         }
 
-    def _possible(self, matches: Matches) -> list[Matches]:
-        unknown = np.isnan(matches.known) | np.isnan(matches.questioned)
-        if not unknown.any():
-            return [matches]
+    @property
+    def clean_quality(self) -> QualityMeasures:
         raw = self.clean_self_score * self.scale[1] / STANDARD_SPREAD + self.scale[0]
         own = float(np.tanh(raw)) if self.cosine else raw
-        clean = np.array(QualityMeasures(own, CLEAN_MODULATION_DB, CLEAN_TREBLE_DB), np.float32)
+        return QualityMeasures(own, CLEAN_MODULATION_DB, CLEAN_TREBLE_DB)
+
+    def _possible(self, matches: Matches) -> list[Matches]:
+        unknown = np.isnan(matches.known[:, 0])
+        if not (unknown.any() or np.isnan(matches.questioned[:, 1]).any()):
+            return [matches]
+        clean = np.array(self.clean_quality, np.float32)
         questioned = np.where(np.isnan(matches.questioned), clean, matches.questioned)
         return [
             replace(
                 matches,
                 known=(known := np.where(np.isnan(matches.known), guess, matches.known)),
                 questioned=questioned,
-                self_score=np.where(
-                    unknown[:, 0], np.minimum(known[:, 0], questioned[:, 0]), matches.self_score
-                ),
+                self_score=np.where(unknown, known[:, 0], matches.self_score),
             )
             for guess in (clean, questioned)
         ]

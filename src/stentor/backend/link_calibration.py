@@ -46,10 +46,10 @@ class Effect(NamedTuple):
         """Little is common to a calm voice and its shout, and the link takes its toll twice."""
         retention = self.retention ** (1 + effort_shares(matches.gap)[:, 1])
         both_loud = matches.levels.min(axis=1).clip(0, 1)
-        return Expectation(
-            expected.impostor + self.offset,
-            expected.separation * retention,
-            expected.spread * self.spread * LOUD_SPREAD**both_loud,
+        return expected._replace(
+            impostor=expected.impostor + self.offset,
+            separation=expected.separation * retention,
+            spread=expected.spread * self.spread * LOUD_SPREAD**both_loud,
         )
 
 

@@ -20,7 +20,10 @@ Basis = Literal["prior", "enrolments", "site", "soundcheck"]
 MAX_SPEAKERS = 400  # of the enrolled, and as many of the site: more teach nothing new
 MAX_RECORDINGS = 12  # of one speaker's calm recordings, and as many loud ones
 LEVEL_RANGE = (-0.6, 1.5)  # past these, the effort estimate says no more
+KEPT_VOICE = 0.45  # of a voice, in a copy that is played a sixth faster or slower
 LOUDER_TOLERANCE, SOFTER_TOLERANCE = 0.1, 0.45  # a low, calm voice reads far below 0
+
+_WITH_COPIES = Condition.CLEAN.key, SLOW, FAST
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +101,7 @@ class Weighed(NamedTuple):
 class Scorer:
     """Scores recordings against fixed profiles. Each result depends on its recording alone.
 
-    With `same_channel`, both sides are pieces of one recording. They need their quality measures,
+    With `same_channel`, both sides are pieces of one recording. The profiles need their self scores,
     but no embeddings of copies, and the backend must know nobody.
     """
 
@@ -138,7 +141,7 @@ class _Compensated:
     """Profiles in one matched condition, with the cosine between each speaker's calm and loud."""
 
     rows: Floats
-    slow: Floats
+    imprint: Floats
     self_score: Floats
     overlap: Floats
 
@@ -152,7 +155,7 @@ class Matcher:
         self._encoder, self._profiles, self._compensation = encoder, profiles, compensation
         self._same_channel = same_channel
         self._compensated: dict[Condition, _Compensated] = {}
-        self._slow = unit(profiles.named(SLOW))
+        self._imprint = imprint(*(unit(profiles.named(name)) for name in _WITH_COPIES))
 
     def match(self, probe: Voiceprint, among: Ints | None = None) -> Matches:
         profiles = self._profiles
@@ -166,7 +169,6 @@ class Matcher:
         weight = ((level - low) / (high - low + 1e-6)).clip(0, 1) * (calm != loud)
         nearer = np.where(weight < 0.5, calm, loud)
         matched = np.maximum(profiles.condition[nearer], probe.condition)
-        fast = probe.embeddings.get(FAST, 0 * probe.embedding)
 
         def against(vector: Floats, rows: Floats, wanted: Ints) -> Floats:
             if among is None:
@@ -177,27 +179,26 @@ class Matcher:
         for condition in {max(probe.condition, other) for other in profiles.conditions}:
             if (here := matched == condition).any():
                 compensation, known = self._compensation(condition), self._known(condition)
-                vectors = np.array([probe.as_probe(condition), probe.embedding, fast])
-                vector, plain, copy = compensation.apply(vectors, np.full(3, level))
+                vectors = np.array([probe.as_probe(condition), probe.embedding])
+                vector, plain = compensation.apply(vectors, np.full(2, level))
                 first, last = against(vector, known.rows, np.append(calm, loud)).reshape(2, -1)
                 # The score against the unit-length blend of two averages, without forming it.
                 length = np.sqrt(1 - 2 * weight * (1 - weight) * (1 - known.overlap[chosen]))
                 np.copyto(score, ((1 - weight) * first + weight * last) / length, where=here)
-                np.copyto(cross, against(copy, known.slow, nearer), where=here)
-                questioned = self._encoder.similarity(plain[None], copy[None])[0, 0]
-                np.copyto(own, np.minimum(known.self_score[nearer], questioned), where=here)
+                np.copyto(cross, against(plain, known.imprint, nearer), where=here)
+                np.copyto(own, known.self_score[nearer], where=here)
                 np.copyto(uncentred, compensation.uncentred, where=here)
         quality = profiles.quality[nearer]
-        shared = self._same_channel | np.isnan(quality[:, 0] + probe.quality.self_score)
-        lower = np.minimum(quality[:, 0], probe.quality.self_score)
+        shared = self._same_channel | np.isnan(quality[:, 0])
+        raw_cross = against(probe.embedding, self._imprint, nearer)
         # Average the acoustic and embedding-based effort estimates; their errors are independent.
         heard = (_within_range(probe.effort.level) + level) / 2
         seconds = (1 - weight) * profiles.seconds[calm] + weight * profiles.seconds[loud]
         return Matches(
             score,
             cross_score=np.where(shared, np.nan, cross),
-            raw_cross_score=np.where(shared, np.nan, against(fast, self._slow, nearer)),
-            self_score=lower if self._same_channel else own,
+            raw_cross_score=np.where(shared, np.nan, raw_cross),
+            self_score=quality[:, 0] if self._same_channel else own,
             known=quality,
             questioned=np.tile(np.array(probe.quality, np.float32), (len(calm), 1)),
             levels=np.column_stack([profiles.level[nearer], np.full(len(calm), heard, np.float32)]),
@@ -223,15 +224,22 @@ class Matcher:
 
     def _compensate(self, condition: Condition, compensation: Compensation) -> _Compensated:
         profiles = self._profiles
-        rows, slow, fast = (
-            compensation.apply(profiles.named(name), profiles.level)
-            for name in (condition.key, SLOW, FAST)
-        )
+        found = {
+            name: compensation.apply(profiles.named(name), profiles.level)
+            for name in {condition.key, *_WITH_COPIES}
+        }
+        rows, (plain, slow, fast) = found[condition.key], [found[name] for name in _WITH_COPIES]
         overlap = np.ones(len(profiles), np.float32)
         both = profiles.calmest != profiles.loudest
         calm, loud = rows[profiles.calmest[both]], rows[profiles.loudest[both]]
         overlap[both] = np.einsum("sd,sd->s", calm, loud).clip(0)
-        return _Compensated(rows, slow, self._encoder.paired_similarity(rows, fast), overlap)
+        self_score = self._encoder.paired_similarity(plain, fast)
+        return _Compensated(rows, imprint(plain, slow, fast), self_score, overlap)
+
+
+def imprint(plain: Floats, slow: Floats, fast: Floats) -> Floats:
+    """What recordings' copies hold besides the voice: their channel, room and effort."""
+    return unit((slow + fast) / 2 - KEPT_VOICE * plain)
 
 
 def capped(recordings: Sequence[Known]) -> list[Known]:

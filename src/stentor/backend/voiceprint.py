@@ -47,7 +47,8 @@ class QualityMeasures(NamedTuple):
     """What the calibration knows of a recording's channel. NaN where no audio was kept to tell.
 
     `self_score` is the score against its own fast copy. It rises as the channel, or a shout,
-    makes all voices alike. The other two are as `modulation_db` gives them.
+    makes all voices alike, and is NaN too where there is no such copy. The other two are as
+    `modulation_db` gives them.
     """
 
     self_score: float = math.nan
@@ -58,7 +59,7 @@ class QualityMeasures(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Voiceprint:
     """`embeddings` are unit vectors: one for each matched condition that the recording may be in,
-    and its pseudo-impostors'. Only a known recording needs the `SLOW` one."""
+    and its pseudo-impostors', which only a known recording needs."""
 
     embeddings: Embeddings
     condition: Condition

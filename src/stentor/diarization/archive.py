@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stentor.backend.voiceprint import FAST, Condition, QualityMeasures, Voiceprint
+from stentor.backend.voiceprint import Condition, QualityMeasures, Voiceprint
 from stentor.base.arrays import unit
 from stentor.base.errors import Refusal, StentorError
 from stentor.base.files import PathLike
@@ -33,7 +33,7 @@ APPLICATION_ID = int.from_bytes(b"StAr")
 FORMAT = 1  # count up whenever the turns or their layout change
 SCHEMA = """CREATE TABLE turns (key BLOB UNIQUE, seconds REAL, facts BLOB, embeddings BLOB);
     CREATE TABLE copies (key BLOB UNIQUE, embeddings BLOB)"""
-COPIES = (FAST, Condition.NARROWBAND.key)  # all that a query on any channel needs
+COPIES = (Condition.NARROWBAND.key,)  # all that a query on any channel needs
 FACTS = np.dtype(
     [
         *((name, "<f4") for name in ("seconds", "level", "pitch_hz", "scale")),

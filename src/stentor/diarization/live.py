@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from stentor.audio.decode import Audio, decode, live_blocks
+from stentor.audio.pieces import WHOLE_SECONDS
 from stentor.audio.spectrum import RATE
 from stentor.audio.speech import prepare
 from stentor.backend.decision import Rule
@@ -28,7 +29,7 @@ from stentor.diarization.scan import Segment
 from stentor.diarization.segmentation import Segmenter
 from stentor.diarization.voices import Voices
 from stentor.encoders.registry import Model, ModelLike, load_model
-from stentor.recognition.extraction import WHOLE_SECONDS, Extractor
+from stentor.recognition.extraction import MEASURED, Extractor
 from stentor.recognition.following import FollowedStore
 from stentor.recognition.gallery import Gallery, open_gallery
 
@@ -52,7 +53,7 @@ class StreamNamer:
         model, gallery = self._candidates()
         if not self._voices or self._voices[0].digest != model.digest:
             self._voices = model, Voices(model, KEPT_VOICES)
-        extractor = gallery.extractor() if gallery else Extractor(model).against(())
+        extractor = gallery.extractor(measured=True) if gallery else Extractor(model, MEASURED)
         turns = []
         for start, end, voiceprint in self._talkers(audio, extractor):
             found, effort = _naming(gallery, self._rule, voiceprint), voiceprint.effort

@@ -16,7 +16,7 @@ from stentor.audio.vad import Activity, activity_of, detect_speech
 from stentor.backend.voiceprint import QualityMeasures, Voiceprint
 from stentor.base.arrays import Flags, Floats, Ints, runs
 from stentor.diarization.segmentation import SILENT, Segmenter
-from stentor.recognition.extraction import QUESTIONED, Extractor, embed_prepared, prepare_pieces
+from stentor.recognition.extraction import MEASURED, Extractor, embed_prepared, prepare_pieces
 
 RANGE_DB = 65  # one window can hold a shout and a murmur
 SILENCE_SECONDS = 0.35  # no turn goes on across so long a pause
@@ -169,17 +169,17 @@ def _embedded(
 
 
 def _voiceprints(extractor: Extractor, parts: Sequence[Speech]) -> Iterator[Voiceprint | None]:
-    """Where no copies are wanted, a few neighbours share the self score of the longest of them."""
+    """Unless each is to be measured, a few neighbours share the self score of the longest of them."""
     encoder = extractor.model.encoder
     for group in np.array_split(np.arange(len(parts)), math.ceil(len(parts) / NEIGHBOURS)):
         usable = [i for i in group.tolist() if parts[i].seconds >= MIN_SECONDS]
         usable.sort(key=lambda i: -parts[i].seconds)
         found: dict[int, Voiceprint] = {}
         for i in usable:
-            wanted = extractor.wanted or (() if found else QUESTIONED)
+            wanted = {*extractor.wanted, *(() if found else MEASURED)}
             prepared = prepare_pieces(encoder, parts[i], wanted=wanted)
             found[i] = embed_prepared(encoder, [prepared])[0].voiceprint
-            if not wanted:
+            if not wanted.issuperset(MEASURED):
                 shared = found[usable[0]].quality.self_score
                 found[i] = replace(
                     found[i], quality=QualityMeasures(shared, *prepared.modulation_db)

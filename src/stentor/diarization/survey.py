@@ -121,7 +121,7 @@ def _matches(scorer: Scorer, row: int, facts: NDArray[np.void], scores: Floats) 
         scores,
         cross_score=unknown,
         raw_cross_score=unknown,
-        self_score=np.minimum(quality[:, 0], profiles.quality[row, 0]),
+        self_score=np.full(count, profiles.quality[row, 0]),
         known=np.broadcast_to(profiles.quality[row], quality.shape),
         questioned=quality,
         levels=np.column_stack([np.full(count, level), facts["level"]]),

@@ -1,7 +1,7 @@
 """Model cards: all that is particular to a model, kept as TOML files in ``stentor/data``."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -17,11 +17,13 @@ class Card:
 
     A named model is either a `file` in the wheel or a `download`, and a new store takes the
     installed one of the lowest `rank`. `caveat` is what a forensic report must say of it.
-    A model with no `calibration` makes no voiceprints.
+    A model with no `calibration` makes no voiceprints. `two_talkers` has the log10 ratios under
+    which a recording holds two people: between a short one's ends, and between a long one's parts.
     """
 
     kind: str
     calibration: Mapping[str, Any] = field(default_factory=dict)
+    two_talkers: Sequence[float] = ()
     name: str = ""
     rank: int = 0
     summary: str = ""

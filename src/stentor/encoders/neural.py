@@ -63,6 +63,7 @@ class NeuralEncoder(Encoder):
     recipe: Recipe
     dimensions: int
     reduced: bool = False
+    gives_ends: bool = False
 
     @property
     def recordings_a_call(self) -> int:
@@ -80,13 +81,19 @@ class NeuralEncoder(Encoder):
         return self.recipe.log_mel(speech)
 
     def embed(self, pieces: Sequence[Floats]) -> Floats:
+        return self.embed_with_ends(pieces)[:, 0]
+
+    def embed_with_ends(self, pieces: Sequence[Floats]) -> Floats:
         """Embed log filterbank energies, each of shape (frames, bands).
 
         Each band's mean is removed here, where the recipe asks for that.
         """
         chunks = [self._chunks(piece) for piece in pieces]
-        rows = iter(self.session.run_each([chunk for own in chunks for chunk in own]))
-        return np.array([_joined(np.array(list(islice(rows, len(own))))) for own in chunks])
+        outputs = self.session.run_each([chunk for own in chunks for chunk in own])
+        shape = -1, 3 if self.gives_ends else 1, self.dimensions
+        rows = iter(outputs.reshape(shape))
+        joined = [_joined(np.array(list(islice(rows, len(own))))) for own in chunks]
+        return np.reshape(joined, shape)
 
     def _chunks(self, log_mel: Floats) -> list[Floats]:
         if len(log_mel) < MIN_FRAMES:

@@ -9,6 +9,7 @@ from stentor.audio.speech import Speech
 from stentor.base.arrays import Floats
 
 Features = Any  # of one piece of speech, in whatever form its encoder's `embed` takes
+END_PERCENT = 40  # a piece's ends are its first and its last so much, and show a change of talker
 
 
 class Encoder(Protocol):
@@ -23,6 +24,11 @@ class Encoder(Protocol):
     @property
     def reduced(self) -> bool:
         """Whether it computes with less precision than float32."""
+        return False
+
+    @property
+    def gives_ends(self) -> bool:
+        """Whether `embed_with_ends` finds the embeddings of the ends on its way."""
         return False
 
     @property
@@ -47,6 +53,10 @@ class Encoder(Protocol):
 
         No row depends on the other pieces.
         """
+
+    def embed_with_ends(self, pieces: Sequence[Features]) -> Floats:
+        """Return (pieces, rows, size): each piece's embedding, and its ends' if it `gives_ends`."""
+        return self.embed(pieces)[:, None]
 
     def similarity(self, probes: Floats, profiles: Floats) -> Floats:
         """Score unit-length `probes` (N, size) against `profiles` (S, size), giving (N, S).

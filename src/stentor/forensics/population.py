@@ -169,7 +169,7 @@ class Population:
         missing = [key for key in keys.values() if key not in self._embedded]
         extractor = self._extractor
         if side == "questioned":
-            extractor = replace(extractor.against(Condition), one_talker=True)
+            extractor = replace(extractor.against(Condition, measured=True), one_talker=True)
         jobs = ((anchored(member.recording), steps) for member, steps, _ in missing)
         found = map_ordered(partial(_imitate, extractor), jobs, self._executor)
         for key, result in zip(missing, track(found, "Validating", len(missing)), strict=True):

@@ -11,7 +11,7 @@ from stentor.base.errors import Refusal
 from stentor.base.files import PathLike, replacing
 from stentor.corpus.reader import AudioInput, gather
 from stentor.encoders.registry import ModelLike, load_model
-from stentor.recognition.extraction import QUESTIONED, Extractor
+from stentor.recognition.extraction import Extractor
 from stentor.store.connection import touch_privately
 
 
@@ -64,9 +64,7 @@ def embed(
     )
     loaded = load_model(model)
     unlabelled = [replace(recording, effort=None) for recording in recordings]
-    results = Extractor(loaded, () if one_talker else QUESTIONED, one_talker).each(
-        unlabelled, "Embedding", executor, resume
-    )
+    results = Extractor(loaded, (), one_talker).each(unlabelled, "Embedding", executor, resume)
     vectors = np.empty((len(recordings), loaded.encoder.size), np.float32)
     paths: list[str] = []
     facts, refused = [], []

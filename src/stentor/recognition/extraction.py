@@ -4,6 +4,7 @@
 encoder, which alone knows the device.
 """
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ import numpy as np
 
 from stentor.audio.augmentation import at_speed, in_noise, through_telephone
 from stentor.audio.encode import pack_losslessly
-from stentor.audio.pieces import cut_points, pieces_at
+from stentor.audio.pieces import WHOLE_SECONDS, cut_points, pieces_at
 from stentor.audio.speech import Speech, load_speech
 from stentor.backend.voiceprint import (
     FAST,
@@ -32,7 +33,7 @@ from stentor.base.files import PathLike
 from stentor.corpus.each import map_recordings
 from stentor.corpus.recording import Recording
 from stentor.effort.estimate import Effort, check_effort, estimate_effort
-from stentor.encoders.protocol import Encoder, Features
+from stentor.encoders.protocol import END_PERCENT, Encoder, Features
 from stentor.encoders.registry import Model
 from stentor.features.modulation import modulation_db
 from stentor.recognition.talkers import check_one_talker
@@ -40,14 +41,14 @@ from stentor.store.journal import resumable
 from stentor.store.schema import FRONT_END
 from stentor.store.store import Entry, Kept
 
-WHOLE_SECONDS = 5.0  # less speech than this is embedded whole
 PIECE_SECONDS = 3.5  # longer pieces would often hold the end of one turn and the start of the next
 SHORTEST_SECONDS = 1.2
 
 _AUGMENTATIONS = {Condition.NOISY: in_noise, Condition.NARROWBAND: through_telephone}
 
 KNOWN = (Condition.NOISY.key, Condition.NARROWBAND.key, SLOW, FAST)  # what an enrolment needs
-QUESTIONED = (FAST,)
+MEASURED = (FAST,)  # what the self score needs, which no trial asks of its questioned side
+_ENDS = "ends"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,7 @@ class Prepared:
 
     `features` holds those of each piece under the name of their embedding. The copies at other
     speeds are of the `excerpts` alone, which are the pieces `excerpted`, or halves of the only one.
+    `ends` are those of an only piece, where it is to be checked for two talkers.
     """
 
     speech: Speech
@@ -64,6 +66,7 @@ class Prepared:
     pieces: Sequence[Speech]
     excerpts: Sequence[Speech]
     excerpted: Sequence[int]
+    ends: Sequence[Speech]
     features: Mapping[str, Sequence[Features]]
 
 
@@ -77,7 +80,12 @@ class Embedded:
 
 
 def prepare_pieces(
-    encoder: Encoder, speech: Speech, effort: str | None = None, wanted: Collection[str] = KNOWN
+    encoder: Encoder,
+    speech: Speech,
+    effort: str | None = None,
+    wanted: Collection[str] = KNOWN,
+    *,
+    one_talker: bool = True,
 ) -> Prepared:
     """Cut speech into pieces, and make the copies that the embeddings `wanted` are of.
 
@@ -98,43 +106,54 @@ def prepare_pieces(
     for name in SPEEDS.keys() & wanted:
         copy = partial(at_speed, speed=SPEEDS[name], equalised=encoder.hears_bandwidth)
         copies[name] = list(map(copy, excerpts))
+    ends = _ends(heard) if whole and len(cuts) > 2 and not one_talker else []
+    if ends and not encoder.gives_ends:
+        copies[_ENDS] = ends
     features = {name: list(map(encoder.features, each)) for name, each in copies.items()}
     modulation = modulation_db(speech.power, speech.quality.clipped_fraction)
     facts = estimate_effort(speech, effort), modulation
-    return Prepared(speech, *facts, pieces, excerpts, excerpted, features)
+    return Prepared(speech, *facts, pieces, excerpts, excerpted, ends, features)
+
+
+def _ends(speech: Speech) -> list[Speech]:
+    frames = len(speech.power)
+    end = frames * END_PERCENT // 100
+    return pieces_at(speech, np.array([0, end, frames - end, frames]))[::2]
 
 
 def embed_prepared(encoder: Encoder, batch: Sequence[Prepared]) -> list[Embedded]:
     """Embed all the pieces of some recordings in one call, and pool each recording's."""
-    rows = iter(encoder.embed([f for p in batch for each in p.features.values() for f in each]))
+    pieces = [f for p in batch for each in p.features.values() for f in each]
+    rows = iter(encoder.embed_with_ends(pieces))
     return [
         _pool(encoder, p, {n: np.array([next(rows) for _ in f]) for n, f in p.features.items()})
         for p in batch
     ]
 
 
-def _pool(encoder: Encoder, prepared: Prepared, rows: Mapping[str, Floats]) -> Embedded:
+def _pool(encoder: Encoder, prepared: Prepared, with_ends: Mapping[str, Floats]) -> Embedded:
     """An augmented embedding is averaged with the plain one, since a real channel lies between."""
     speech, pieces, own = prepared.speech, prepared.pieces, Condition.of(prepared.speech)
+    rows = {name: each[:, 0] for name, each in with_ends.items()}
 
     def mean(vectors: Floats, parts: Sequence[Speech]) -> Floats:
         return unit(np.array([len(part.power) for part in parts], np.float32) @ vectors)
 
     plain = mean(rows[own.key], pieces)
     embeddings = {condition.key: plain for condition in Condition if condition <= own}
-    for name in rows.keys() - {own.key}:
+    for name in rows.keys() - {own.key, _ENDS}:
         vector = mean(rows[name], prepared.excerpts if name in SPEEDS else pieces)
         alone = name in SPEEDS or (encoder.hears_bandwidth and name == Condition.NARROWBAND.key)
         embeddings[name] = vector if alone else unit(plain + vector)
-    quality = QualityMeasures()
+    self_score = math.nan
     if FAST in rows:
         excerpt = mean(rows[own.key][prepared.excerpted], [pieces[i] for i in prepared.excerpted])
         self_score = float(encoder.similarity(excerpt[None], embeddings[FAST][None])[0, 0])
-        quality = QualityMeasures(self_score, *prepared.modulation_db)
+    quality = QualityMeasures(self_score, *prepared.modulation_db)
     notes = speech.notes + prepared.effort.notes
     voiceprint = Voiceprint(embeddings, own, speech.seconds, prepared.effort, quality, notes)
-    if len(pieces) == 1 and FAST in rows:  # two people are two at any speed
-        return Embedded(voiceprint, prepared.excerpts, rows[FAST])
+    if prepared.ends:
+        return Embedded(voiceprint, prepared.ends, rows.get(_ENDS, with_ends[own.key][0, 1:]))
     return Embedded(voiceprint, pieces, rows[own.key])
 
 
@@ -150,14 +169,18 @@ class Extractor:
     wanted: Collection[str] = KNOWN
     one_talker: bool = False
 
-    def against(self, known: Iterable[Condition]) -> "Extractor":
-        """For questioned recordings, in trials against recordings of these conditions."""
+    def against(self, known: Iterable[Condition], *, measured: bool = False) -> "Extractor":
+        """For questioned recordings, in trials against recordings of these conditions.
+
+        Those that are `measured` get a self score.
+        """
         matched = (condition.key for condition in PROBE_CONDITIONS.intersection(known))
-        return replace(self, wanted=(*QUESTIONED, *matched))
+        return replace(self, wanted=(*MEASURED * measured, *matched))
 
     def of_speech(self, speech: Speech, effort: str | None = None) -> Voiceprint:
-        prepared = prepare_pieces(self.model.encoder, speech, effort, self.wanted)
-        return self._checked(embed_prepared(self.model.encoder, [prepared])[0])
+        encoder = self.model.encoder
+        prepared = prepare_pieces(encoder, speech, effort, self.wanted, one_talker=self.one_talker)
+        return self._checked(embed_prepared(encoder, [prepared])[0])
 
     def _checked(self, found: Embedded) -> Voiceprint:
         if not self.one_talker:
@@ -203,7 +226,7 @@ class Extractor:
         if encoder.recordings_a_call == 1:
             yield from map_recordings(self.voiceprint, recordings, label, executor, picklable=True)
             return
-        prepare = partial(_prepare, encoder.front_end, self.wanted)
+        prepare = partial(_prepare, encoder.front_end, self.wanted, self.one_talker)
         results = map_recordings(prepare, recordings, label, executor, picklable=True)
         pairs = zip(recordings, results, strict=True)
         while batch := list(islice(pairs, encoder.recordings_a_call)):
@@ -216,8 +239,11 @@ class Extractor:
                     yield Refusal(recording.name, str(error))
 
 
-def _prepare(encoder: Encoder, wanted: Collection[str], recording: Recording) -> Prepared:
-    return prepare_pieces(encoder, load_speech(recording), recording.effort, wanted)
+def _prepare(
+    encoder: Encoder, wanted: Collection[str], one_talker: bool, recording: Recording
+) -> Prepared:
+    speech = load_speech(recording)
+    return prepare_pieces(encoder, speech, recording.effort, wanted, one_talker=one_talker)
 
 
 def with_effort(recordings: Sequence[Recording], effort: str | None = None) -> list[Recording]:

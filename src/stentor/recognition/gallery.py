@@ -98,10 +98,15 @@ class Gallery:
     names: Sequence[str]
     scorer: Scorer
 
-    def extractor(self, *, one_talker: bool = False) -> Extractor:
-        """Makes voiceprints with the embeddings that trials against these speakers need."""
+    def extractor(self, *, one_talker: bool = False, measured: bool = False) -> Extractor:
+        """Makes voiceprints with the embeddings that trials against these speakers need.
+
+        Where a speaker has no self score, the questioned recording's stands in for it.
+        """
+        profiles = self.scorer.profiles
+        measured |= bool(np.isnan(profiles.quality[:, 0]).any())
         extractor = Extractor(self.scorer.backend.model, one_talker=one_talker)
-        return extractor.against(self.scorer.profiles.conditions)
+        return extractor.against(profiles.conditions, measured=measured)
 
     def judge(self, file: str, probe: Voiceprint, rule: Rule, top: int) -> Identification:
         """Score, calibrate and decide. `top` candidates are listed, or all for 0."""

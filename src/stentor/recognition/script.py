@@ -20,7 +20,7 @@ from stentor.base.arrays import Floats
 from stentor.base.files import VOICES
 from stentor.corpus.recording import Recording, Samples
 from stentor.encoders.registry import Model
-from stentor.recognition.extraction import KNOWN, QUESTIONED, Extractor
+from stentor.recognition.extraction import KNOWN, MEASURED, Extractor
 from stentor.store.links import Clip
 from stentor.store.store import Audible, open_store
 
@@ -32,7 +32,7 @@ SECONDS_PER_SPEAKER = (10, 45)  # of script: with less, the map serves nearly as
 CLIP_SECONDS = (1.5, 4.0)  # of speech, where a recording is cut
 EDGE_SECONDS = 0.15
 WARPS = (0.85, 1.17)  # far enough from 1, and from each other, to make other people
-_OF_WARPED = (*QUESTIONED, Condition.NARROWBAND.key)
+_OF_WARPED = (*MEASURED, Condition.NARROWBAND.key)
 
 
 class Sources:
@@ -79,7 +79,7 @@ def voiceprints(
     model: Model, clip: Clip, clean: Floats, heard: Floats, **options: float
 ) -> tuple[Voiceprint, Voiceprint]:
     """Of a clip's two ends. `options` are for finding the speech at the far one."""
-    far_end = Extractor(model, QUESTIONED, one_talker=True).of_speech(speech_in(heard, **options))
+    far_end = Extractor(model, MEASURED, one_talker=True).of_speech(speech_in(heard, **options))
     near = Extractor(model, KNOWN if clip.speed == 1 else _OF_WARPED, one_talker=True)
     return near.of_speech(speech_in(clean, min_seconds=0)), far_end
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from stentor.audio.pieces import WHOLE_SECONDS
 from stentor.audio.speech import Speech
 from stentor.backend.profiles import Profiles
 from stentor.backend.scoring import Backend, Scorer
@@ -14,10 +15,9 @@ from stentor.base.errors import RecordingError
 from stentor.effort.estimate import estimate_effort
 from stentor.encoders.registry import Model
 
-# The ratio under which two parts are two people. One person's parts share their sitting, so they
-# score well above what the calibration, which allows for another day, expects.
-TWO_PEOPLE_LOG10_LR = -0.7
-ONE_PAIR_LOG10_LR = -1.25  # the same where there is one ratio, and no mean of several
+DOUBTED_SHARE = (
+    0.6  # of the lowest log ratio that the model gives: two recordings are doubted there
+)
 MIN_SHARE = 0.1  # of the lesser part; less hardly moves the voiceprint
 CHECKED = 12  # of a part's pieces, or of a speaker's recordings
 
@@ -26,8 +26,9 @@ def check_one_talker(
     model: Model, whole: Voiceprint, pieces: Sequence[Speech], embeddings: Floats
 ) -> None:
     """Raise `RecordingError` if the pieces fall into two parts that are clearly two people."""
-    limit = ONE_PAIR_LOG10_LR if len(pieces) == 2 else TWO_PEOPLE_LOG10_LR
-    if len(pieces) > 1 and between_parts(model, whole, pieces, embeddings) < limit:
+    of_ends, of_pieces = model.card.two_talkers
+    limit = of_ends if whole.seconds < WHOLE_SECONDS else of_pieces
+    if len(pieces) > 1 and between_parts(model, whole, pieces, embeddings, limit) < limit:
         raise RecordingError(
             "two people seem to take turns in it; `stentor scan` tells who speaks when "
             "(if it is one person, say so with `one_talker=`)"
@@ -35,17 +36,21 @@ def check_one_talker(
 
 
 def between_parts(
-    model: Model, whole: Voiceprint, pieces: Sequence[Speech], embeddings: Floats
+    model: Model, whole: Voiceprint, pieces: Sequence[Speech], embeddings: Floats, low: float
 ) -> float:
     """The mean log10 ratio between the pieces of the two most different parts of a recording.
 
-    Where that is low, it is taken again with each piece's effort, for one who starts to shout.
+    Under `low`, it is taken again with each piece's effort, for one who starts to shout. No copy is
+    needed: a clean self score is assumed, which can only make the parts seem more alike.
     """
     seconds = np.array([piece.seconds for piece in pieces])
     first = _bisect(embeddings, seconds)
     if min(seconds[first].sum(), seconds[~first].sum()) < MIN_SHARE * seconds.sum():
-        return 0.0
+        return np.inf
     sides = [np.flatnonzero(side)[np.argsort(-seconds[side])][:CHECKED] for side in (first, ~first)]
+    backend = Backend(model)
+    clean = whole.quality._replace(self_score=backend.calibration.clean_quality.self_score)
+    whole = replace(whole, quality=clean)
     parts = {
         i: replace(whole, embeddings={c.key: embeddings[i] for c in Condition}, seconds=seconds[i])
         for i in np.concatenate(sides).tolist()
@@ -53,10 +58,10 @@ def between_parts(
 
     def mean_ratio() -> float:
         profiles = Profiles.of([parts[i]] for i in sides[0])
-        scorer = Scorer(Backend(model), profiles, same_channel=True)
+        scorer = Scorer(backend, profiles, same_channel=True)
         return float(np.mean([scorer.score(parts[i])[1] for i in sides[1]]))
 
-    if (ratio := mean_ratio()) >= TWO_PEOPLE_LOG10_LR:
+    if (ratio := mean_ratio()) >= low:
         return ratio
     parts = {i: replace(part, effort=estimate_effort(pieces[i])) for i, part in parts.items()}
     sides.sort(key=lambda side: np.mean([parts[i].effort.level for i in side]))
@@ -74,7 +79,7 @@ def doubt_one_person(model: Model, recordings: Sequence[tuple[str, Voiceprint]])
     scorer = Scorer(Backend(model), Profiles.of([voiceprint] for _, voiceprint in named))
     ratios = np.array([scorer.score(voiceprint)[1] for _, voiceprint in named])
     ratios = np.maximum(ratios, ratios.T)
-    if ratios.min() >= ONE_PAIR_LOG10_LR:
+    if ratios.min() >= DOUBTED_SHARE * np.log10(scorer.backend.bounds.lowest):
         return None
     first, second = sorted(divmod(int(ratios.argmin()), len(named)))
     return f"{named[first][0]} and {named[second][0]} sound like different people"

@@ -4,20 +4,24 @@
   then keeps the whole network in its blocked layout, where a convolution takes its bias, sum and
   ReLU along, and a batch norm before it is a single pass.
 - The gate is computed once per stretch, between two matrices that all the layers share.
+- The two ends are pooled apart as well, which gives their embeddings at almost no cost.
 """
+
+import numpy as np
 
 from stentor.base.arrays import Floats
 from stentor.encoders.campplus.builder import INPUT
 from stentor.encoders.campplus.checkpoint import BANDS, SIZE, Weights
 from stentor.encoders.campplus.network import STRETCH, Strides, padding
 from stentor.encoders.campplus.plain import PlainNetwork
+from stentor.encoders.protocol import END_PERCENT
 
 
 def fast_graph(weights: Weights) -> bytes:
-    """Return the ONNX model from (1, frames, 80) to (1, 192)."""
+    """Return the ONNX model from (1, frames, 80) to (3, 192): the whole, and its two ends."""
     network = FastNetwork(weights)
     network.forward(INPUT)
-    return network.graph.serialise([1, "T", BANDS], [1, SIZE], {})
+    return network.graph.serialise([1, "T", BANDS], [3, SIZE], {})
 
 
 class FastNetwork(PlainNetwork):
@@ -31,6 +35,7 @@ class FastNetwork(PlainNetwork):
         self.members = op.floats(op("Equal", op("Unsqueeze", stretches, [1]), own))
         own_mean = op("Div", self.members, op("ReduceSum", self.members, [1]))
         self.context = op("Add", own_mean, op("Reciprocal", op.floats(frames)))
+        self._end = op("Div", op("Mul", frames, [END_PERCENT]), 100)
 
     def unit(
         self,
@@ -62,4 +67,7 @@ class FastNetwork(PlainNetwork):
         return op("Sigmoid", op("Gemm", hidden, second[0].squeeze().T, second[1]))
 
     def pool(self, x: str) -> str:
-        return super().pool(self.graph("Squeeze", x, [2]))
+        op, x = self.graph, self.graph("Squeeze", x, [2])
+        first = op("Slice", x, [0], self._end, [2])
+        last = op("Slice", x, op("Neg", self._end), [np.iinfo(np.int64).max], [2])
+        return op("Concat", *map(super().pool, (x, first, last)), axis=0)

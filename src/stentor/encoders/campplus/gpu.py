@@ -16,6 +16,7 @@ from stentor.base.arrays import Floats
 from stentor.base.errors import StentorError
 from stentor.encoders.campplus.checkpoint import BANDS, SIZE, Weights
 from stentor.encoders.campplus.network import DENSE, DENSE_NORM, STRETCH, Network, Strides, padding
+from stentor.encoders.protocol import END_PERCENT
 
 BATCH_FRAMES = 50_000  # padding included; the head then needs about 1 GB
 BUCKET_RATIO = 1.5  # of a batch's longest piece to its shortest
@@ -38,8 +39,8 @@ class TorchSession:
         return type(self), self._made_from
 
     def run_each(self, pieces: Sequence[Floats]) -> Floats:
-        """The output for each of the `pieces`, which have the shape (frames, bands)."""
-        outputs = np.empty((len(pieces), SIZE), np.float32)
+        """The output for each of the `pieces`, of shape (frames, bands), and its two ends."""
+        outputs = np.empty((len(pieces), 3, SIZE), np.float32)
         lengths = np.array([len(piece) for piece in pieces])
         for bucket in _buckets(lengths):
             frames = -(-lengths[bucket].max() // LENGTH_STEP) * LENGTH_STEP
@@ -83,8 +84,11 @@ class _MaskedNetwork(Network[Tensor]):
         # (frames, stretches): who belongs to a stretch; and by piece, the weights of its context.
         self._members = functional.one_hot(stretch).to(self._dtype)
         own = halved[:, :, None] * self._members.float()
-        self._shares = halved / halved.sum(1, keepdim=True)
-        context = own / own.sum(1, keepdim=True).clamp(min=1) + self._shares[:, :, None]
+        count, place = halved.sum(1, keepdim=True), time[: frames // 2]
+        end = count * END_PERCENT // 100
+        parts = torch.stack([halved, place < end, halved & (place >= count - end)], 2)
+        self._shares = parts / parts.sum(1, keepdim=True)  # (pieces, frames, 3)
+        context = own / own.sum(1, keepdim=True).clamp(min=1) + self._shares[:, :, :1]
         self._context = context.to(self._dtype)
         features = torch.from_numpy(batch).to(self._device, self._dtype)
         return self.forward(features).cpu().numpy()
@@ -132,8 +136,9 @@ class _MaskedNetwork(Network[Tensor]):
         return torch.cat([x, grown], 1)
 
     def pool(self, x: Tensor) -> Tensor:
-        x, shares = x[:, :, 0].float(), self._shares[:, :, None]
+        x, shares = x[:, :, 0].float(), self._shares
         mean = x @ shares
-        deviation = ((x - mean).square() @ shares / (1 - shares[:, :1])).sqrt()
+        variance = (x.square() @ shares - mean.square()).clamp(min=0)
+        deviation = (variance / (1 - shares.amax(1, keepdim=True))).sqrt()
         kernel, bias = self._constants(DENSE, DENSE_NORM, torch.float32)
-        return functional.linear(torch.cat([mean, deviation], 1)[:, :, 0], kernel.flatten(1), bias)
+        return functional.linear(torch.cat([mean, deviation], 1).mT, kernel.flatten(1), bias)

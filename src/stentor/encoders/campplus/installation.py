@@ -9,6 +9,7 @@ import hashlib
 import platform
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from stentor.encoders.cards import Card
 from stentor.encoders.neural import NeuralEncoder, Recipe
 from stentor.encoders.session import Session, runtime
 
-GRAPH_NAME = "graph-1.onnx"  # count up whenever `fast_graph` computes something else
+GRAPH_NAME = "graph-2.onnx"  # count up whenever `fast_graph` computes something else
 MIN_FLOAT_COSINE = 0.99999  # to the plain graph
 MIN_INT8_COSINE = 0.995  # to the float graph, on average; it moves scores by about 0.01
 MIN_INT8_SPEED = 1.1
@@ -39,7 +40,9 @@ def load(card: Card, device: str = "cpu", precision: str = "auto") -> NeuralEnco
         except ImportError as error:
             raise StentorError('cuda needs the cuda extra: pip install ".[cuda]"') from error
         weights, half = state_dict(card.download.read(card.path)), precision == "auto"
-        return NeuralEncoder(TorchSession(weights, device, half), recipe, SIZE, reduced=half)
+        return NeuralEncoder(
+            TorchSession(weights, device, half), recipe, SIZE, half, gives_ends=True
+        )
     graph = _read(card.folder / int8_name()) if precision == "auto" else b""
     if graph is None:
         note(f"{card.name} may run faster once it is tried on this machine; {advice}")
@@ -48,7 +51,7 @@ def load(card: Card, device: str = "cpu", precision: str = "auto") -> NeuralEnco
         note(f"{card.name} has no graph for this version of Stentor; to start faster, {advice}")
         graph = _float_graph(state_dict(card.download.read(card.path)))
     session = Session(graph, f"{card.name} (to repair it, {advice})", device)
-    return NeuralEncoder(session, recipe, SIZE, reduced=reduced)
+    return NeuralEncoder(session, recipe, SIZE, reduced, gives_ends=True)
 
 
 def build(checkpoint: bytes) -> dict[str, bytes]:
@@ -62,7 +65,7 @@ def int8_name() -> str:
     described = (_read(Path("/proc/cpuinfo")) or b"").split(b"\n\n")[0].splitlines()
     facts = [line for line in described if line.startswith((b"model name", b"flags", b"CPU part"))]
     machine = ascii([facts or platform.processor(), platform.machine(), runtime().__version__])
-    return f"graph-1-int8-{hashlib.sha256(machine.encode()).hexdigest()[:12]}.onnx"
+    return f"graph-2-int8-{hashlib.sha256(machine.encode()).hexdigest()[:12]}.onnx"
 
 
 def _read(path: Path) -> bytes | None:
@@ -80,7 +83,8 @@ def _float_graph(weights: Weights) -> bytes:
     graph = fast_graph(weights)
     # Drifting features, so that the two whole stretches and the short one get different gates.
     probe = np.random.default_rng(0).normal(0, 0.3, (451, BANDS)).cumsum(axis=0)
-    (fast,), (plain,) = (_encoder(each).embed([probe]) for each in (graph, plain_graph(weights)))
+    reference = replace(_encoder(plain_graph(weights)), gives_ends=False)
+    (fast,), (plain,) = (each.embed([probe]) for each in (_encoder(graph), reference))
     if fast @ plain < MIN_FLOAT_COSINE:
         raise StentorError(
             f"CAM++ failed its self-check (cosine {fast @ plain:.5f}); try another ONNX Runtime"
@@ -129,4 +133,4 @@ def _tried(graph: bytes, clips: Sequence[Floats]) -> tuple[Floats, float]:
 
 
 def _encoder(graph: bytes) -> NeuralEncoder:
-    return NeuralEncoder(Session(graph, "CAM++"), Recipe(), SIZE)
+    return NeuralEncoder(Session(graph, "CAM++"), Recipe(), SIZE, gives_ends=True)

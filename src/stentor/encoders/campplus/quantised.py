@@ -37,10 +37,10 @@ class Codes:
 
 
 def quantised_graph(weights: Weights, ranges: Mapping[str, Range]) -> bytes:
-    """Return the ONNX model from (1, frames, 80) to (1, 192)."""
+    """Return the ONNX model from (1, frames, 80) to (3, 192), as `fast_graph` does."""
     network = _QuantisedNetwork(weights, ranges)
     network.forward(_uncoded(INPUT))
-    return network.graph.serialise([1, "T", BANDS], [1, SIZE], {})
+    return network.graph.serialise([1, "T", BANDS], [3, SIZE], {})
 
 
 def _uncoded(name: str) -> Codes:

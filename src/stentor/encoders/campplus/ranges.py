@@ -36,7 +36,7 @@ def find_ranges(weights: Weights, clips: Iterable[Floats]) -> dict[str, Range]:
     """The range of every layer's output, by its name. `clips` are the network's inputs."""
     network = _Watched(weights)
     network.forward(INPUT)
-    graph = network.graph.serialise([1, "T", BANDS], [1, SIZE], {}, list(network.outputs.values()))
+    graph = network.graph.serialise([1, "T", BANDS], [3, SIZE], {}, list(network.outputs.values()))
     session, random = Session(graph, "CAM++"), np.random.default_rng(0)
     seen: dict[str, list[tuple[Floats, ...]]] = {name: [] for name in network.outputs}
     for features in clips:
