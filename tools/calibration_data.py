@@ -104,7 +104,7 @@ def groups_of(model, corpus, heard):
     """Yield the trials of a corpus, given its clips by channel number.
 
     The sides share a channel, or one is clean, or each has another. A store holds a third of the
-    speakers, with or without their shouts, or two of them, or one, or a crew of which only some
+    speakers, with or without their shouts, or two of them, or one, or a crew of which some or one
     came over the channel. Some questioned sides are several clips together.
     """
     others = [number for number in heard if number >= 0]
@@ -128,6 +128,10 @@ def groups_of(model, corpus, heard):
             if known == questioned != -1:
                 mixed = [enrol(-1 if i % 3 else known, s, half) for i, s in enumerate(crew)]
                 stores.append(("mixed", half, mixed))
+                for odd in crew[:4]:
+                    rest = [enrol(-1, s, half) for s in crew if s != odd]
+                    if own := enrol(known, odd, half):
+                        stores.append(("lone", half, [own, *rest]))
         for i, speaker in enumerate(speakers):
             stores.append(("one", i % 2, [enrol(known, speaker, i % 2, count=1 + i // 2 % 3)]))
             if known == questioned:
@@ -136,7 +140,8 @@ def groups_of(model, corpus, heard):
         probes = heard[questioned] + _joined(heard[questioned])
         for store, half, enrolled in stores:
             tested = [clip for clip in probes if clip.half != half]
-            for effort, row in _play(model, list(filter(None, enrolled)), tested):
+            sought = 1 if store == "lone" else None
+            for effort, row in _play(model, list(filter(None, enrolled)), tested, sought):
                 rows.setdefault((store, effort), []).append(row)
         families = tuple("clean" if n < 0 else CHANNELS[n] for n in (known, questioned))
         for (store, effort), parts in rows.items():
@@ -164,7 +169,8 @@ def _joined(clips):
     ]
 
 
-def _play(model, enrolled, tested):
+def _play(model, enrolled, tested, sought):
+    """Trials are against the first `sought` of the enrolled, or all."""
     if not enrolled:
         return
     known = [[Known(_labelled(clip), clip.speaker) for clip in own] for own in enrolled]
@@ -173,7 +179,7 @@ def _play(model, enrolled, tested):
     # One speaker meets themselves and a few others, which bounds the work.
     step = 1 if len(names) > 2 else max(len(tested) // 30, 1)
     for i, clip in enumerate(tested, zlib.crc32(names[0].encode())):
-        among = np.flatnonzero(sexes == clip.sex)
+        among = np.flatnonzero(sexes[:sought] == clip.sex)
         if len(among) and (clip.speaker in names or i % step == 0):
             sides = names[among], np.full(len(among), clip.speaker), np.full(len(among), len(names))
             yield clip.effort, (scorer.match(clip.voiceprint, among), *sides)

@@ -32,7 +32,16 @@ def test_a_folder_of_known_speakers_equals_a_store(store, builtin, home):
     assert not any(home.iterdir())
 
 
-def test_the_table_reads_plainly(cli, store):
+@pytest.fixture
+def neural(installed, tmp_path, monkeypatch):
+    """A store of john and ljspeech with campplus, which can rule a stranger out."""
+    monkeypatch.setenv("STENTOR_HOME", str(installed))
+    stentor.enroll_corpus(KNOWN, store=tmp_path / "neural.db")
+    return tmp_path / "neural.db"
+
+
+def test_the_table_reads_plainly(cli, neural):
+    store = neural
     out = cli("identify", clip("john", "smoke"), clip("cori", "smoke"), "--store", store).out
     assert "to 1 for john" in out
     assert "nobody known" in out
@@ -41,10 +50,11 @@ def test_the_table_reads_plainly(cli, store):
     assert "no, not john" in cli("verify", "john", clip("cori", "smoke"), "--store", store).out
 
 
-def test_one_speaker_with_one_recording_is_enough(tmp_path, builtin):
+def test_one_speaker_with_one_recording_is_enough(tmp_path, campplus):
     path = tmp_path / "one.db"
-    stentor.enroll("john", clip("john", "bees"), store=path, model=builtin)
-    same, other = stentor.verify("john", [clip("john", "smoke"), clip("cori", "smoke")], store=path)
+    stentor.enroll("john", clip("john", "bees"), store=path, model=campplus)
+    asked = [clip("john", "smoke"), clip("cori", "smoke")]
+    same, other = stentor.verify("john", asked, store=path, model=campplus)
     assert (same.decision, other.decision, same.calibration) == ("match", "no-match", "prior")
 
 
@@ -76,8 +86,8 @@ def test_a_result_depends_on_neither_the_batch_nor_the_workers(cli, store):
     ]
 
 
-def test_the_prior_and_a_roster_move_the_decision_but_not_the_ratio(cli, store, tmp_path):
-    words = ("identify", clip("john", "smoke"), "--store", store, "--format", "jsonl")
+def test_the_prior_and_a_roster_move_the_decision_but_not_the_ratio(cli, neural, tmp_path):
+    words = ("identify", clip("john", "smoke"), "--store", neural, "--format", "jsonl")
     (tmp_path / "shift.csv").write_text("\ufeffSpeaker;Role\njohn;driver\n", encoding="utf-8")
     plain, doubting = cli(*words).lines[0], cli(*words, "--prior", 0.001).lines[0]
     assert (plain["decision"], doubting["decision"]) == ("match", "inconclusive")

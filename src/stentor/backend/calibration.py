@@ -30,6 +30,7 @@ from stentor.encoders.registry import Model
 CLEAN_MODULATION_DB, CLEAN_TREBLE_DB = 10.0, 6.0  # studio speech has this much or more
 CLEAN_CROSS_SCORE = 0.1  # where the sides share no more than a studio and a language
 LOUD_SELF_SCORE = 0.18  # what a clean shout adds to the self score
+ODD_SELF_SCORES = (0.08, 0.2)  # over the store's usual one: from another voice to another channel
 STANDARD_SPREAD = 0.1  # a trained model's impostor scores are scaled to this
 UNMEASURED_SHARE = 0.75
 WHISPER_LEVEL = -0.5  # a whisper's effort is under this
@@ -40,7 +41,10 @@ Weights = Mapping[str, float]
 
 # The terms that each cause of a weak trial acts through.
 CAUSES = {
-    "degraded": ("self_score", "worse_band", "unlike_modulation", "worse_band_and_modulation"),
+    "degraded": (
+        *("self_score", "worse_band", "unlike_band"),
+        *("worse_modulation", "unlike_modulation", "worse_band_and_modulation"),
+    ),
     "short": ("shortness",),
     "effort": ("effort_gap",),
 }
@@ -49,6 +53,7 @@ CAUSES = {
 @dataclass(frozen=True, eq=False)
 class Matches:
     """Trials, as arrays of one length. `known` and `questioned` hold `QualityMeasures` by row.
+    So does `usual`, for the speech in the store's centre.
 
     `score`, `cross_score` and `self_score` are after compensation. The cross score is between the
     questioned side and the known side's imprint, and NaN where the sides are taken to share their
@@ -64,6 +69,7 @@ class Matches:
     self_score: Floats
     known: Floats
     questioned: Floats
+    usual: Floats
     levels: Floats
     gap: Floats
     shortness: Floats
@@ -138,10 +144,12 @@ class Calibration:
         """Each trial's quality terms. Only the known side needs copies."""
         sides = matches.known.T, matches.questioned.T
         dull = [np.maximum(1 - side[1] / CLEAN_MODULATION_DB, 0) for side in sides]
-        narrow = [np.maximum(1 - side[2] / CLEAN_TREBLE_DB, 0) for side in sides]
-        raw_excess, excess = (
+        *narrow, usual_narrow = (
+            np.maximum(1 - side[2] / CLEAN_TREBLE_DB, 0) for side in (*sides, matches.usual.T)
+        )
+        raw_excess, excess, usual_excess = (
             self.standardised(score) - self.clean_self_score
-            for score in (sides[0][0], matches.self_score)
+            for score in (sides[0][0], matches.self_score, matches.usual[:, 0])
         )
         # Sides that share their channel have a cross score as far above clean as the self score.
         raw_cross, cross = (
@@ -150,6 +158,9 @@ class Calibration:
         )
         # Each side keeps the share `left` of the store's centre.
         left, shouted = matches.uncentred, LOUD_SELF_SCORE * matches.levels[:, 0].clip(0, 1)
+        # Centring removes the store's usual channel, and leaves that of a speaker who has another.
+        odd = np.interp(raw_excess - shouted - usual_excess, ODD_SELF_SCORES, (0, 1))
+        odd = np.nan_to_num(np.maximum(odd, narrow[0] - usual_narrow)).astype(np.float32)
         both_soft = np.maximum(*matches.levels.T) < WHISPER_LEVEL
         return {
             "constant": np.ones_like(matches.score),
@@ -160,6 +171,7 @@ class Calibration:
             "removed_cross_score": raw_cross - cross,
             # The cross score is noisy, and the sides cannot share more than the known one has.
             "shared_cross_score": np.maximum(np.minimum(cross, 2 * excess), 0),
+            "odd_channel": odd,
             "self_score": np.maximum(raw_excess - shouted, 0),
             "shared_band": np.minimum(*narrow),
             "unlike_band": np.abs(narrow[0] - narrow[1]),

@@ -6,12 +6,12 @@ recordings and channels vary the most. Each is trusted in step with the amount o
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from stentor.backend.profiles import Profiles, is_female, profiles_of
-from stentor.backend.voiceprint import Condition, Known
+from stentor.backend.voiceprint import Condition, Known, QualityMeasures
 from stentor.base.arrays import TINY, Flags, Floats, unit
 
 MIN_SPEAKERS = 2  # what one speaker shows is their own voice, which must not be removed
@@ -51,6 +51,7 @@ class Compensation:
     directions: Floats
     removed: Floats
     uncentred: float  # the share of the centre that stays
+    usual: QualityMeasures = field(default_factory=QualityMeasures)  # the mean, in the centre
 
     @property
     def nuisance(self) -> Floats:
@@ -120,7 +121,13 @@ def learn_compensation(
         nuisance += shift_nuisance(speakers, profiles, rows)
     directions, removed = soft_nap(np.vstack(nuisance, dtype=np.float32))
     uncentred = CENTRE_SPEAKERS / (count + CENTRE_SPEAKERS)
-    return Compensation(centre.astype(np.float32), shift, directions, removed, uncentred)
+    usual = _mean_of_measured(profiles.quality[profiles.calmest])
+    return Compensation(centre.astype(np.float32), shift, directions, removed, uncentred, usual)
+
+
+def _mean_of_measured(quality: Floats) -> QualityMeasures:
+    measured = quality[~np.isnan(quality[:, 0])]
+    return QualityMeasures(*measured.mean(axis=0).tolist()) if len(measured) else QualityMeasures()
 
 
 def shift_nuisance(

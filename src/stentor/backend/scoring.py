@@ -101,7 +101,7 @@ class Weighed(NamedTuple):
 class Scorer:
     """Scores recordings against fixed profiles. Each result depends on its recording alone.
 
-    With `same_channel`, both sides are pieces of one recording. The profiles need their self scores,
+    With `same_channel`, both sides are pieces of one recording. The profiles need self scores,
     but no embeddings of copies, and the backend must know nobody.
     """
 
@@ -190,6 +190,7 @@ class Matcher:
                 np.copyto(uncentred, compensation.uncentred, where=here)
         quality = profiles.quality[nearer]
         shared = self._same_channel | np.isnan(quality[:, 0])
+        usual = self._compensation(probe.condition).usual
         raw_cross = against(probe.embedding, self._imprint, nearer)
         # Average the acoustic and embedding-based effort estimates; their errors are independent.
         heard = (_within_range(probe.effort.level) + level) / 2
@@ -201,6 +202,7 @@ class Matcher:
             self_score=quality[:, 0] if self._same_channel else own,
             known=quality,
             questioned=np.tile(np.array(probe.quality, np.float32), (len(calm), 1)),
+            usual=np.tile(np.array(usual, np.float32), (len(calm), 1)),
             levels=np.column_stack([profiles.level[nearer], np.full(len(calm), heard, np.float32)]),
             gap=effort_gap(heard, low, high),
             shortness=1 / probe.seconds + 1 / seconds,

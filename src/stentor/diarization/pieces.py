@@ -169,7 +169,7 @@ def _embedded(
 
 
 def _voiceprints(extractor: Extractor, parts: Sequence[Speech]) -> Iterator[Voiceprint | None]:
-    """Unless each is to be measured, a few neighbours share the self score of the longest of them."""
+    """Unless each is to be measured, a few neighbours share the longest one's self score."""
     encoder = extractor.model.encoder
     for group in np.array_split(np.arange(len(parts)), math.ceil(len(parts) / NEIGHBOURS)):
         usable = [i for i in group.tolist() if parts[i].seconds >= MIN_SECONDS]

@@ -124,6 +124,7 @@ def _matches(scorer: Scorer, row: int, facts: NDArray[np.void], scores: Floats) 
         self_score=np.full(count, profiles.quality[row, 0]),
         known=np.broadcast_to(profiles.quality[row], quality.shape),
         questioned=quality,
+        usual=np.broadcast_to(np.float32(np.nan), quality.shape),
         levels=np.column_stack([np.full(count, level), facts["level"]]),
         gap=effort_gap(facts["level"].clip(*LEVEL_RANGE), level, level),
         shortness=1 / facts["seconds"] + 1 / profiles.seconds[row],

@@ -131,7 +131,7 @@ class _QuantisedNetwork(Network[Codes]):
     def gated(self, h: Codes, local: Codes, name: str) -> Codes:
         op, floats = self.graph, self.floats
         step, origin, _ = self._coding(name, relu=False)
-        frames = op("Reshape", op("DequantizeLinear", h.name, 1.0), [-1, len(h.step)])
+        frames = op("DequantizeLinear", op("Reshape", h.name, [-1, len(h.step)]), 1.0)
         gates = floats.gates(op("Gemm", floats.context, frames), name, h.step)
         spread = op("Gemm", floats.members, op("Mul", gates, local.step / step), transA=1)
         y = op("Mul", op("DequantizeLinear", local.name, 1.0, np.uint8(MIDDLE)), spread)
