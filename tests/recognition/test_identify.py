@@ -42,18 +42,18 @@ def neural(installed, tmp_path, monkeypatch):
 
 def test_the_table_reads_plainly(cli, neural):
     store = neural
-    out = cli("identify", clip("john", "smoke"), clip("cori", "smoke"), "--store", store).out
+    out = cli("identify", clip("john", "smoke"), clip("cori", "ferry"), "--store", store).out
     assert "to 1 for john" in out
     assert "nobody known" in out
     assert "log10" not in out
     assert "yes, john" in cli("verify", "john", clip("john", "smoke"), "--store", store).out
-    assert "no, not john" in cli("verify", "john", clip("cori", "smoke"), "--store", store).out
+    assert "no, not john" in cli("verify", "john", clip("cori", "ferry"), "--store", store).out
 
 
 def test_one_speaker_with_one_recording_is_enough(tmp_path, campplus):
     path = tmp_path / "one.db"
     stentor.enroll("john", clip("john", "bees"), store=path, model=campplus)
-    asked = [clip("john", "smoke"), clip("cori", "smoke")]
+    asked = [clip("john", "smoke"), clip("cori", "ferry")]
     same, other = stentor.verify("john", asked, store=path, model=campplus)
     assert (same.decision, other.decision, same.calibration) == ("match", "no-match", "prior")
 

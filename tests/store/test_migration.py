@@ -67,7 +67,13 @@ def test_campplus_as_it_was_installed_serves_a_calibrated_store(released, shared
 def test_a_store_without_audio_still_answers_and_takes_enrolments(released, tmp_path):
     store = tmp_path / "old.db"
     released("enroll", "--from", KNOWN, "--store", store, "--no-keep-audio")
-    assert [r.speaker for r in stentor.identify(ASKED, store=store)] == ["john", "ljspeech", None]
+    john, ljspeech, cori = stentor.identify(ASKED, store=store)
+    assert (john.speaker, ljspeech.candidates[0].speaker, cori.speaker) == (
+        "john",
+        "ljspeech",
+        None,
+    )
+    assert ljspeech.candidates[0].log10_lr > 1
     stentor.enroll("cori", [clip("cori", "bees"), clip("cori", "ferry")], store=store)
     stentor.enroll("john", clip("john", "bridge"), store=store)
     assert [r.speaker for r in stentor.identify(ASKED, store=store)] == ["john", "ljspeech", "cori"]

@@ -33,7 +33,7 @@ def through_telephone(speech: Speech) -> Speech:
 
 def in_noise(speech: Speech, snr_db: float = NOISE_SNR_DB) -> Speech:
     """The same frames in pink noise, which begins where the speech does."""
-    samples = speech.audio.samples * np.float32(speech.gain)
+    samples = (speech.audio.samples - speech.audio.samples.mean()) * np.float32(speech.gain)
     start = round(speech.spans[0, 0] * RATE)
     noise = _pink_noise().take(np.arange(len(samples)) - start, mode="wrap")
     return _heard_as(speech, mix_noise(samples, noise, snr_db, speech.activity.spoken))

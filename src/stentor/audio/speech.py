@@ -52,8 +52,9 @@ class Speech:
 
     @cached_property
     def samples(self) -> Floats:
-        """The kept stretches, joined, at the fixed level and `RATE`."""
-        return _cut(self.audio.samples, self.activity.kept) * np.float32(self.gain)
+        """The kept stretches, joined, at the fixed level and `RATE`, with no DC offset."""
+        kept = _cut(self.audio.samples, self.activity.kept)
+        return (kept - kept.mean()) * np.float32(self.gain)
 
     @cached_property
     def digest(self) -> bytes:

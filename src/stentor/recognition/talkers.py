@@ -15,7 +15,7 @@ from stentor.base.errors import RecordingError
 from stentor.effort.estimate import estimate_effort
 from stentor.encoders.registry import Model
 
-DOUBTED_SHARE = 0.6  # of the model's lowest log ratio: two recordings are doubted there
+DOUBTED_SHARE = 0.5  # of the model's lowest log ratio: two recordings are doubted there
 MIN_SHARE = 0.1  # of the lesser part; less hardly moves the voiceprint
 CHECKED = 12  # of a part's pieces, or of a speaker's recordings
 
