@@ -76,7 +76,8 @@ def test_a_store_without_audio_still_answers_and_takes_enrolments(released, tmp_
     assert ljspeech.candidates[0].log10_lr > 1
     stentor.enroll("cori", [clip("cori", "bees"), clip("cori", "ferry")], store=store)
     stentor.enroll("john", clip("john", "bridge"), store=store)
-    assert [r.speaker for r in stentor.identify(ASKED, store=store)] == ["john", "ljspeech", "cori"]
+    best = [result.candidates[0] for result in stentor.identify(ASKED, store=store)]
+    assert [each.speaker for each in best if each.log10_lr > 0] == ["john", "ljspeech", "cori"]
 
 
 @pytest.mark.parametrize("audio", ["--keep-audio", "--no-keep-audio"])
