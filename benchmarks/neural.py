@@ -57,7 +57,7 @@ class Comparison:
         return "\n".join([f"{self.title}, {self.audio_seconds:.0f} s of audio", *lines])
 
 
-def batch(corpus, checkpoint, *, max_files=600, repeats=2):
+def batch(corpus, checkpoint, *, max_files=600, repeats=1):
     """Time ``stentor``, and sherpa-onnx as ``documented`` and ``pooled``, over a corpus.
 
     A corpus of more than `max_files` is sampled evenly.

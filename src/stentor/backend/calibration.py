@@ -17,6 +17,7 @@ Each model's weights are on its card. docs/calibration.md explains the terms, an
 ``tools/fit_calibration.py`` fits them.
 """
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import NamedTuple, Self
@@ -33,6 +34,7 @@ LOUD_SELF_SCORE = 0.18  # what a clean shout adds to the self score
 ODD_SELF_SCORES = (0.08, 0.2)  # over the store's usual one: from another voice to another channel
 STANDARD_SPREAD = 0.1  # a trained model's impostor scores are scaled to this
 UNMEASURED_SHARE = 0.75
+SITTING_SEPARATION = 1.3  # within one recording, over that between two
 WHISPER_LEVEL = -0.5  # a whisper's effort is under this
 WHISPER_FLOOR = 0.2  # no trial with a whisper gives a lower ratio
 
@@ -134,6 +136,11 @@ class Calibration:
         facts = {**model.card.calibration, "bounds": Bounds(*model.card.calibration["bounds"])}
         scale = model.scale.get("mean", 0.0), model.scale.get("spread", STANDARD_SPREAD)
         return cls(**facts, cosine=model.encoder.cosine, scale=scale)
+
+    def in_one_sitting(self) -> Self:
+        """For pieces of one recording, between which the true speaker loses nothing to time."""
+        constant = self.log_separation["constant"] + math.log(SITTING_SEPARATION)
+        return replace(self, log_separation={**self.log_separation, "constant": constant})
 
     def standardised(self, scores: Floats) -> Floats:
         """Fisher's transform gives cosines about the same spread at every height."""

@@ -14,7 +14,6 @@ from stentor.diarization.pieces import Piece
 from stentor.diarization.resegmentation import resegment, track_evidence
 from stentor.encoders.registry import Model
 
-SAME_PRIOR = 0.4  # that two pieces are one speaker's, as in a talk of two or three
 CARRIED_VOICES = 100  # from one block to the next: those heard last
 EXEMPLARS = 12  # pieces that stand for a carried voice
 FOLDS = 4  # a piece is scored against its own voice without its own fold
@@ -38,6 +37,7 @@ class Clustering:
 
     def __init__(self, model: Model, speakers: int | None = None) -> None:
         self._backend, self._speakers = Backend(model), speakers
+        self._backend.calibration = self._backend.calibration.in_one_sitting()
         self._voices: dict[int, _Voice] = {}  # the latest last
         self._numbers = count()
 
@@ -59,7 +59,7 @@ class Clustering:
         profiles = Profiles.of([each] for each in members)
         scorer = Scorer(self._backend, profiles, same_channel=True)
         ratios = np.array([scorer.score(each)[1] for each in members])
-        ratios = (ratios + ratios.T) / 2 + np.log10(SAME_PRIOR / (1 - SAME_PRIOR))
+        ratios = (ratios + ratios.T) / 2
         ratios[own, own] += ties[heard]
         clusters = agglomerate(ratios, seconds, np.array(groups), self._speakers)
         for _ in range(ROUNDS):
