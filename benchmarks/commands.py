@@ -10,18 +10,25 @@ LABELS = ("speaker", "sex", "effort", "text")
 def growth(speech, folder):
     nemo, background = (stentor.read_corpus(speech / name) for name in ("nemo", "background"))
     texts = sorted({r.text for r in nemo})
-    timings = {}
+    twins, timings = sorted({r.speaker for r in nemo} - {nemo[0].speaker})[:2], {}
     for size in (1, 10):
         here = folder / f"times-{size}"
         here.mkdir()
-        paired = write_list(
-            here / "paired.csv", [r for r in nemo if r.text in texts[: 3 * size]], LABELS
-        )
+        chosen = [r for r in nemo if r.text in texts[: 3 * size]]
+        paired, files = write_list(here / "paired.csv", chosen, LABELS), [r.path for r in chosen]
+        archive = ("--resume", here / "archive.db", "--in", *files)
         people = [r for r in background if r.speaker.startswith("ocean")][: 100 * size]
         site, store = write_list(here / "site.csv", people, LABELS), ("--store", here / "voices.db")
         case = (nemo[-1].path, "--questioned", nemo[-2].path, "--report", here / "case.html")
         runs = {
             "enroll": ("enroll", "--from", paired, *store),
+            "recordings list": ("recordings", "list", nemo[0].speaker, *store),
+            "soundcheck script": ("soundcheck", "script", "--output", here / "script.wav", *store),
+            "soundcheck add": ("soundcheck", "add", "link", here / "script.wav", *store),
+            "scan": ("scan", *files, *store),
+            "search": ("search", nemo[-1].path, *archive),
+            "search --resume": ("search", nemo[-2].path, *archive),
+            "speakers merge": ("speakers", "merge", *twins, *store),
             "migrate": ("migrate", "--model", "builtin", *store),
             "speakers remove": ("speakers", "remove", nemo[0].speaker, *store),
             "calibrate": ("calibrate", site, "--store", here / "site.db"),

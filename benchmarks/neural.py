@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -57,16 +57,20 @@ class Comparison:
         return "\n".join([f"{self.title}, {self.audio_seconds:.0f} s of audio", *lines])
 
 
-def batch(corpus, checkpoint, *, max_files=600, repeats=1):
+def batch(corpus, checkpoint, *, over=None, options=(), max_files=600, repeats=1):
     """Time ``stentor``, and sherpa-onnx as ``documented`` and ``pooled``, over a corpus.
 
-    A corpus of more than `max_files` is sampled evenly.
+    A corpus of more than `max_files` is sampled evenly. `over` is a channel of the field protocol,
+    against a store that has a sound check of its radio. With that or `options`, only the pooled
+    peer is timed.
     """
     recordings = read_corpus(corpus, needs=["speaker"])
     recordings = recordings[:: math.ceil(len(recordings) / max_files)]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         known = enroll(folder, checkpoint, recordings)
+        if over:
+            recordings = _in_the_field(Path(corpus).parents[1], folder, recordings, over)
         listed = write_list(folder / "questioned.csv", recordings)
         graph, speakers, paths = (folder / name for name in ("plain.onnx", "known.npz", "paths"))
         graph.write_bytes(
@@ -76,13 +80,29 @@ def batch(corpus, checkpoint, *, max_files=600, repeats=1):
         np.savez(speakers, *encoder.embed([encoder.features(load_speech(r)) for r in known]))
         paths.write_text("\n".join(str(r.path.resolve()) for r in recordings), "utf-8")
         commands = {
-            "stentor": (*STENTOR, "identify", "--from", listed, "--format", "jsonl"),
+            "stentor": (*STENTOR, "identify", "--from", listed, "--format", "jsonl", *options),
             "documented": (PEER, graph, speakers, paths, 2, 1),
             "pooled": (PEER, graph, speakers, paths, 1, usable_cores()),
         }
+        if over or options:
+            del commands["documented"]
         timings = _fastest(folder, commands, len(recordings), repeats)
-    seconds = sum(decode(recording).seconds for recording in recordings)
+        seconds = sum(decode(recording).seconds for recording in recordings)
     return Comparison(f"{Path(corpus).name}: {len(recordings)} files", seconds, timings)
+
+
+def _in_the_field(data, folder, recordings, channel):
+    """Give the store a sound check of the radio, and return the recordings over `channel`."""
+    sys.path.append(str(data))
+    import channels
+    import fieldtest
+
+    fieldtest.play_soundcheck(channels.CHANNELS["radio"], next(folder.glob("*.db")))
+    heard = channels.CHANNELS[channel]([channels.read(r.path) for r in recordings])
+    return [
+        replace(recording, source=fieldtest.save(folder / f"{i}.wav", samples))
+        for i, (recording, samples) in enumerate(zip(recordings, heard, strict=True))
+    ]
 
 
 def cold_start(corpus, checkpoint, *, repeats=5):

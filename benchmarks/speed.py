@@ -35,6 +35,17 @@ def batches(speech, folder):
         )
 
 
+def harder_batches(speech, folder):
+    cases = {
+        "over `radio`, with a sound check": {"over": "radio"},
+        "over `room`, with that sound check": {"over": "room"},
+        "with the float graph": {"options": ("--precision", "float")},
+    }
+    for name, case in cases.items():
+        found = neural.batch(speech / "ravdess", checkpoint(speech), **case)
+        yield f"ravdess {name}", f"{found.ratio('pooled'):.2f}× pooled"
+
+
 def start_up(speech, folder):
     found = neural.cold_start(speech / "ravdess", checkpoint(speech))
     seconds = found.timings["stentor"].wall_seconds
@@ -57,6 +68,7 @@ def papers(speech, folder):
 
 PARTS = {
     "batch": batches,
+    "harder": harder_batches,
     "start": start_up,
     "8-bit": devices.eight_bits,
     "cores": devices.cores,
@@ -84,6 +96,7 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         os.environ["STENTOR_HOME"] = home
         stentor.install_model("campplus", source=checkpoint(speech))
+        stentor.install_model("segmentation")
         for part in given.parts or PARTS:
             with tempfile.TemporaryDirectory() as scratch:
                 for work, result in PARTS[part](speech, Path(scratch)):

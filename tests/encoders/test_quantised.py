@@ -1,6 +1,7 @@
 """The 8-bit graph: how exact it is, and when it is chosen."""
 
 import shutil
+from unittest import mock
 
 import numpy as np
 import onnx
@@ -61,6 +62,7 @@ def test_no_product_saturates(graph):
     np.testing.assert_allclose(signed, unsigned, atol=1e-5)
 
 
+@mock.patch("stentor.encoders.campplus.rounding.saturates", lambda: True)
 @given(st.integers(0, 1000))
 def test_rounding_keeps_pairs_in_range_and_beats_plain_rounding(seed):
     random = np.random.default_rng(seed)

@@ -19,7 +19,7 @@ from stentor.encoders.session import Session
 
 PLACES_A_CLIP = 64
 HEAD_SHARE = 0.85  # of the clips, which a channel of the head holds with no saturation
-DEVIATIONS, GATED_DEVIATIONS = 6, 9  # from the mean; a gate makes the tails longer
+DEVIATIONS, GATED_DEVIATIONS = 7, 10  # from the mean; a gate makes the tails longer
 GROWTH = 32  # channels that a dense layer adds
 
 

@@ -1,22 +1,36 @@
 """Rounding a convolution's kernel (outputs, inputs, frequency, time) to 8 bits."""
 
+from functools import cache
+
 import numpy as np
 
 from stentor.base.arrays import Floats
+from stentor.encoders.campplus.builder import INPUT, Builder
+from stentor.encoders.session import Session
 
 LARGEST = 127
 LARGEST_PAIR = 128  # times a code of 255, it still fits 16 bits
 DAMPING = 0.05  # of each input's variance, since the sample is small
 
 
-def weight_steps(kernel: Floats) -> Floats:
-    """The step of each output's weights.
+@cache
+def saturates() -> bool:
+    """Whether ONNX Runtime adds two neighbouring inputs' products in 16 bits here.
 
-    An x86 processor without VNNI adds the products of two neighbouring inputs in 16 bits, and
-    saturates. So each such pair's sum is held within range too, and the result is the same on all.
+    It does on x86 processors without VNNI, and each such pair must then be held within range.
     """
-    pairs = kernel[:, ::2] + kernel[:, 1::2]
-    largest = np.maximum(*(np.abs(each).max(axis=(1, 2, 3)) for each in (kernel, pairs)))
+    op, inputs = Builder(), 64
+    codes = op("QuantizeLinear", INPUT, 1.0, np.uint8(0))
+    weights = np.full((inputs, inputs), LARGEST, np.int8)
+    op.floats(op("MatMulInteger", codes, weights))
+    session = Session(op.serialise([inputs, inputs], [inputs, inputs], {}), "a product")
+    return bool((session.run(np.full(weights.shape, 255.0)) != inputs * 255 * LARGEST).any())
+
+
+def weight_steps(kernel: Floats) -> Floats:
+    """The step of each output's weights."""
+    bounded = (kernel, kernel[:, ::2] + kernel[:, 1::2]) if saturates() else (kernel,)
+    largest = np.max([np.abs(each).max(axis=(1, 2, 3)) for each in bounded], axis=0)
     return largest / (LARGEST - 2) + 1e-20
 
 
@@ -37,6 +51,7 @@ def rounded(kernel: Floats, inputs: Floats, tap_correlation: float) -> Floats:
     for i in reversed(range(len(exact))):
         errors[i] = exact[i] - np.rint(exact[i] + feedback[i, i + 1 :] @ errors[i + 1 :])
     whole = np.rint(exact - errors).T.reshape(kernel.shape).clip(-LARGEST, LARGEST)
-    pairs = whole[:, ::2] + whole[:, 1::2]
-    whole[:, ::2] -= pairs - pairs.clip(-LARGEST_PAIR, LARGEST_PAIR)
+    if saturates():
+        pairs = whole[:, ::2] + whole[:, 1::2]
+        whole[:, ::2] -= pairs - pairs.clip(-LARGEST_PAIR, LARGEST_PAIR)
     return whole
