@@ -98,6 +98,20 @@ class Profiles:
             np.array([row.quality for _, row in rows], np.float32),
         )
 
+    def take(self, speakers: Ints) -> "Profiles":
+        """Those of some speakers, whose numbers must ascend."""
+        bounds = zip(self.calmest[speakers].tolist(), self._last[speakers].tolist(), strict=True)
+        rows = np.array([row for first, last in bounds for row in range(first, last + 1)])
+        return Profiles(
+            np.searchsorted(speakers, self.owner[rows]),
+            {name: each[rows] for name, each in self.embeddings.items()},
+            self.level[rows],
+            self.seconds[rows],
+            self.condition[rows],
+            self.whisper[rows],
+            self.quality[rows],
+        )
+
     def __len__(self) -> int:
         return len(self.calmest)
 

@@ -32,6 +32,7 @@ from stentor.recognition.talkers import doubt_one_person
 from stentor.store.connection import check_location, is_created, store_path
 from stentor.store.store import Entry, Kept, Store, open_store
 
+MOST_QUESTIONED = 2_000  # in a larger store, reading everybody would take longer than enrolling
 COMMIT_SECONDS = 2.0  # whole speakers are written this often, so little is lost to a crash
 FOLDS = 4
 
@@ -234,6 +235,8 @@ def _look_alikes(
     The ratios go without their bounds, under which nobody could match in a large store.
     """
     with open_store(path) as store:
+        if store.has_more_speakers_than(MOST_QUESTIONED):
+            return
         (names, profiles), speakers = store.profiles(), store.sample(MAX_SPEAKERS, enrolled=True)
     places = {name: i for i, name in enumerate(names)}
     tried = [name for name in added if name in places and len(names) > 1]

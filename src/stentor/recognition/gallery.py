@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from stentor.backend.decision import Decision, Rule
 from stentor.backend.link import LinkScorer
 from stentor.backend.profiles import by_speaker, profiles_of
-from stentor.backend.scoring import Backend, Basis, Scorer
+from stentor.backend.scoring import Backend, Basis, Scorer, Weighed
+from stentor.backend.shortlist import Shortlist
 from stentor.backend.voiceprint import Known, Voiceprint
 from stentor.base.arrays import Floats, Ints
 from stentor.base.display import Result, row_of
@@ -110,18 +112,24 @@ class Gallery:
 
     def judge(self, file: str, probe: Voiceprint, rule: Rule, top: int) -> Identification:
         """Score, calibrate and decide. `top` candidates are listed, or all for 0."""
-        backend, weighed = self.scorer.backend, self.scorer.weigh(probe)
+        backend, (places, weighed) = self.scorer.backend, self._weigh(probe, top)
         matches, ratios, via = weighed
         scores, posteriors = matches.score, rule.posteriors(ratios)
-        decision, order = rule.decide(posteriors, matches.whisper), _best(ratios, top)
+        decision, order = (
+            rule.decide(posteriors, matches.whisper),
+            _best(ratios[: len(places)], top),
+        )
         candidates = tuple(
-            Candidate(self.names[i], *(round(float(x[i]), 4) for x in (scores, ratios, posteriors)))
+            Candidate(
+                self.names[places[i]],
+                *(round(float(x[i]), 4) for x in (scores, ratios, posteriors)),
+            )
             for i in order
         )
         reason = remedy = None
         if decision == "inconclusive":
             best = int(order[0])
-            reason, remedy = explain(backend, weighed, best, rule, probe, self.names[best])
+            reason, remedy = explain(backend, weighed, best, rule, probe, candidates[0].speaker)
         in_reach = rule.can_match(len(ratios), backend.bounds.highest, backend.bounds.lowest)
         return Identification(
             file,
@@ -136,6 +144,18 @@ class Gallery:
             remedy,
             via,
         )
+
+    def _weigh(self, probe: Voiceprint, top: int) -> tuple[Ints, Weighed]:
+        scorer = self.scorer
+        if self._shortlist.serves(top) and not (
+            isinstance(scorer, LinkScorer) and scorer.link_of(probe)
+        ):
+            return self._shortlist.weigh(probe, top)
+        return np.arange(len(self.names)), self.scorer.weigh(probe)
+
+    @cached_property
+    def _shortlist(self) -> Shortlist:
+        return Shortlist(self.scorer)
 
 
 def open_gallery(

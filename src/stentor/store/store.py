@@ -219,7 +219,11 @@ class Store:
         return self._run("DELETE FROM speakers WHERE NOT enrolled").rowcount
 
     def has_speakers(self) -> bool:
-        return bool(self._run("SELECT 1 FROM speakers WHERE enrolled LIMIT 1").fetchone())
+        return self.has_more_speakers_than(0)
+
+    def has_more_speakers_than(self, count: int) -> bool:
+        query = "SELECT 1 FROM speakers WHERE enrolled LIMIT 1 OFFSET ?"
+        return bool(self._run(query, [count]).fetchone())
 
     def has_site(self) -> bool:
         return bool(self._run("SELECT 1 FROM speakers WHERE enrolled = 0 LIMIT 1").fetchone())
