@@ -22,7 +22,7 @@ from stentor.recognition.extraction import Extractor
 CORPORA = {"ravdess": (2, 4), "nemo": (3, 8), "emodb": (2, 5), "chapters": (2, 4), "crowd": (0, 2)}
 CROWD_SPEAKERS = 180
 CHANNELS = ("codec", "codec", "codec", "vocoder", "radio", "radio", "room", "room", "noise")
-CHANNELS += ("microphone", "whisper", "microphone", "wideband")
+CHANNELS += ("microphone", "whisper", "microphone", "wideband", "overload")
 LONGEST_SECONDS, CROPPED_SHARE = 6, 0.1
 
 

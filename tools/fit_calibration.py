@@ -26,7 +26,7 @@ TABLES = ("impostor_mean", "log_separation", "log_spread", "log_floor_decay")
 PRIORS = {-4.0: 3.0, -2.0: 2 / 3, 0.0: 0.5, 2.0: 0.5}
 LIKELIHOOD_WEIGHT = 0.1  # keeps the expected scores near the real ones
 # Each group pays for being nearly wrong about more strangers, or more speakers, than these shares.
-ERROR_LIMITS, ERROR_PENALTY = (0.015, 0.04), 2.5
+ERROR_LIMITS, ERROR_PENALTY = (0.005, 0.04), 3.2
 CLEAN_WEIGHT = 14  # of a group of clean trials, which most users have
 BEST = "crew", "normal"  # the store and the effort of the strongest trials
 DECISION_ODDS, WRONG_ODDS = 9, 3  # between them is a margin for unforeseen channels

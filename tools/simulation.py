@@ -103,6 +103,11 @@ class Simulator:
             heard = [np.clip(gain * x / level(x), -1, 1) for x in heard]
         return self.hiss(heard, self.random.uniform(25, 55))
 
+    def overload(self, clips):
+        """A good microphone that is turned up too far, and clips over all bands."""
+        gain = np.exp(self.random.uniform(-0.7, 1))
+        return [np.clip(gain * clip / level(clip), -1, 1) for clip in clips]
+
     def whisper(self, clips):
         """Noise, shaped frame by frame by the clip's linear-prediction envelope."""
         stft = signal.ShortTimeFFT(signal.windows.hann(512, False), 128, RATE)

@@ -44,7 +44,7 @@ Weights = Mapping[str, float]
 # The terms that each cause of a weak trial acts through.
 CAUSES = {
     "degraded": (
-        *("self_score", "worse_band", "unlike_band"),
+        *("self_score", "worse_band", "unlike_band", "shared_band_and_effort"),
         *("worse_modulation", "unlike_modulation", "worse_band_and_modulation"),
     ),
     "short": ("shortness",),
@@ -181,6 +181,7 @@ class Calibration:
             "odd_channel": odd,
             "self_score": np.maximum(raw_excess - shouted, 0),
             "shared_band": np.minimum(*narrow),
+            "shared_band_and_effort": np.minimum(*narrow) * matches.levels.min(axis=1).clip(0, 1),
             "unlike_band": np.abs(narrow[0] - narrow[1]),
             "worse_band": np.maximum(*narrow),
             "uncentred_band": np.maximum(*narrow) * left,
