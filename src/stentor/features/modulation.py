@@ -10,7 +10,7 @@ from stentor.base.arrays import Floats, decibels, moving
 from stentor.features.filterbank import mel_matrix
 
 LAG_FRAMES = 5
-WHOLLY_CLIPPED = 0.03  # with this share of the samples clipped, the treble is all distortion
+WHOLLY_CLIPPED = 0.02  # with this share of the samples clipped, the treble is all distortion
 TELEPHONE_BAND_HZ, TREBLE_HZ = (300, 3_200), (4_200, 7_200)
 TREBLE_FLOOR_DB = 36  # under the telephone band; below it lies only what leaks from there
 
