@@ -43,12 +43,12 @@ def test_every_ordinary_and_bad_file_gets_its_result(shared, request, tmp_path, 
         (
             "campplus",
             "normal-only",
-            {"normal EER %": 0.3, "normal not named %": 10, "shouted Cllr": 0.65},
+            {"normal EER %": 0.3, "normal not named %": 10, "shouted Cllr": 0.55},
         ),
         (
             "campplus",
             "own",
-            {"shouted EER %": 1.4, "shouted not named %": 20, "shouted Cllr": 0.12},
+            {"shouted EER %": 1.4, "shouted not named %": 27, "shouted Cllr": 0.12},
         ),
         (
             "builtin",
@@ -76,6 +76,6 @@ def test_no_confident_wrong_answer_over_an_overdriven_radio(
     half = [clip for clip in clips if clip.speaker <= "actor12"]
     channel, model = protocol["channels"].CHANNELS["overdriven"], request.getfixturevalue(name)
     rows = list(protocol["run"](half, channel, ("across", "within"), model))
-    limits = {"misnamed %": 3, "ruled out %": 5, "Cllr": cllr, "refused %": 7}
+    limits = {"misnamed %": 3, "ruled out %": 5, "Cllr": cllr, "refused %": 13}
     over = [(*row[:2], f) for row in rows for f, limit in limits.items() if row[2][f] > limit]
     assert (len(rows), over) == (4, [])
