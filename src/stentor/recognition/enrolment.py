@@ -32,6 +32,7 @@ from stentor.recognition.talkers import doubt_one_person
 from stentor.store.connection import check_location, is_created, store_path
 from stentor.store.store import Entry, Kept, Store, open_store
 
+ALIKE_MARGIN = 1  # log10, over what a match needs: people who are enrolled together share a room
 MOST_QUESTIONED = 2_000  # in a larger store, reading everybody would take longer than enrolling
 COMMIT_SECONDS = 2.0  # whole speakers are written this often, so little is lost to a crash
 FOLDS = 4
@@ -250,7 +251,7 @@ def _look_alikes(
                 matches = scorer.match(pooled([v for v in new if v.effort.loud == loud]))
                 log10_ratios = backend.log_ratios(matches) / np.log(10)
                 log10_ratios[places[name]] = -np.inf
-                if log10_ratios.max() >= Rule().needed(len(names) - 1):
+                if log10_ratios.max() >= Rule().needed(len(names) - 1) + ALIKE_MARGIN:
                     yield name, names[int(log10_ratios.argmax())]
                     break
 
