@@ -79,6 +79,11 @@ class Matches:
     whisper: Flags
     kind: Ints
 
+    @property
+    def both_loud(self) -> Floats:
+        """From 0, where either side is calm, to 1 between two shouts."""
+        return self.levels.min(axis=1).clip(0, 1)
+
     def __getitem__(self, chosen: Flags | Ints) -> "Matches":
         return Matches(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
@@ -181,7 +186,7 @@ class Calibration:
             "odd_channel": odd,
             "self_score": np.maximum(raw_excess - shouted, 0),
             "shared_band": np.minimum(*narrow),
-            "shared_band_and_effort": np.minimum(*narrow) * matches.levels.min(axis=1).clip(0, 1),
+            "shared_band_and_effort": np.minimum(*narrow) * matches.both_loud,
             "unlike_band": np.abs(narrow[0] - narrow[1]),
             "worse_band": np.maximum(*narrow),
             "uncentred_band": np.maximum(*narrow) * left,

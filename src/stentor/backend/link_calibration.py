@@ -45,11 +45,10 @@ class Effect(NamedTuple):
     def on(self, expected: Expectation, matches: Matches) -> Expectation:
         """Little is common to a calm voice and its shout, and the link takes its toll twice."""
         retention = self.retention ** (1 + effort_shares(matches.gap)[:, 1])
-        both_loud = matches.levels.min(axis=1).clip(0, 1)
         return expected._replace(
             impostor=expected.impostor + self.offset,
             separation=expected.separation * retention,
-            spread=expected.spread * self.spread * LOUD_SPREAD**both_loud,
+            spread=expected.spread * self.spread * LOUD_SPREAD**matches.both_loud,
         )
 
 

@@ -13,7 +13,7 @@ from stentor.audio.pieces import cut_points, pieces_at
 from stentor.audio.spectrum import FRAME, FRAMES_PER_SECOND, HOP, power_spectra
 from stentor.audio.speech import LEVEL_DB, Speech
 from stentor.audio.vad import Activity, activity_of, detect_speech
-from stentor.backend.voiceprint import QualityMeasures, Voiceprint
+from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import Flags, Floats, Ints, runs
 from stentor.diarization.segmentation import SILENT, Segmenter
 from stentor.recognition.extraction import MEASURED, Extractor, embed_prepared, prepare_pieces
@@ -181,7 +181,5 @@ def _voiceprints(extractor: Extractor, parts: Sequence[Speech]) -> Iterator[Voic
             found[i] = embed_prepared(encoder, [prepared])[0].voiceprint
             if not wanted.issuperset(MEASURED):
                 shared = found[usable[0]].quality.self_score
-                found[i] = replace(
-                    found[i], quality=QualityMeasures(shared, *prepared.modulation_db)
-                )
+                found[i] = replace(found[i], quality=found[i].quality._replace(self_score=shared))
         yield from map(found.get, group.tolist())

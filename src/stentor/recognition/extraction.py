@@ -102,8 +102,9 @@ def prepare_pieces(
         if worse > own and worse.key in wanted:
             copies[worse.key] = pieces_at(augment(speech), points)
     excerpted = sorted({len(pieces) // 4, 3 * len(pieces) // 4})
-    excerpts = pieces_at(heard, cuts) if whole else [pieces[i] for i in excerpted]
-    for name in SPEEDS.keys() & wanted:
+    speeds = SPEEDS.keys() & wanted
+    excerpts = pieces_at(heard, cuts) if whole and speeds else [pieces[i] for i in excerpted]
+    for name in speeds:
         copy = partial(at_speed, speed=SPEEDS[name], equalised=encoder.hears_bandwidth)
         copies[name] = list(map(copy, excerpts))
     ends = _ends(heard) if whole and len(cuts) > 2 and not one_talker else []
@@ -175,7 +176,7 @@ class Extractor:
         Those that are `measured` get a self score.
         """
         matched = (condition.key for condition in PROBE_CONDITIONS.intersection(known))
-        return replace(self, wanted=(*MEASURED * measured, *matched))
+        return replace(self, wanted=(*(MEASURED if measured else ()), *matched))
 
     def of_speech(self, speech: Speech, effort: str | None = None) -> Voiceprint:
         encoder = self.model.encoder

@@ -1,7 +1,7 @@
 """A store that may be made, emptied or migrated while a long-running process uses it."""
 
 import threading
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from stentor.backend.decision import Rule
 from stentor.base.batch import INLINE
@@ -19,10 +19,17 @@ KEPT_RECOGNIZERS = 16  # one for each roster in use; each holds its own copy of 
 class FollowedStore:
     """Keeps the store's model loaded, and its speakers at hand. Threads may share it."""
 
-    def __init__(self, store: PathLike | None, model: ModelLike | None = None, **how: str) -> None:
-        self.path, self._how = store_path(store).absolute(), how
+    def __init__(
+        self,
+        store: PathLike | None,
+        model: ModelLike | None = None,
+        device: str = "cpu",
+        precision: str = "auto",
+    ) -> None:
+        self.path = store_path(store).absolute()
         check_location(self.path)
-        self._model = model_for(self.path, model, None, **how)
+        self._load = partial(model_for, self.path, device=device, precision=precision)
+        self._model = self._load(model)
         self._lock = threading.Lock()
         self._recognizers = lru_cache(KEPT_RECOGNIZERS)(Recognizer)
 
@@ -62,5 +69,5 @@ class FollowedStore:
             own, anybody = store.setting("model"), store.has_speakers()
         with self._lock:
             if own and own["digest"] != self._model.digest:
-                self._model = model_for(self.path, None, None, **self._how)
+                self._model = self._load(None)
             return self._model, anybody

@@ -115,10 +115,8 @@ class Gallery:
         backend, (places, weighed) = self.scorer.backend, self._weigh(probe, top)
         matches, ratios, via = weighed
         scores, posteriors = matches.score, rule.posteriors(ratios)
-        decision, order = (
-            rule.decide(posteriors, matches.whisper),
-            _best(ratios[: len(places)], top),
-        )
+        decision = rule.decide(posteriors, matches.whisper)
+        order = _best(ratios[: len(places)], top)
         candidates = tuple(
             Candidate(
                 self.names[places[i]],
