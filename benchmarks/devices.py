@@ -7,7 +7,7 @@ import numpy as np
 
 import stentor
 from stentor.audio.speech import load_speech
-from stentor.base.batch import usable_cores
+from stentor.base.batch import CORES
 from stentor.encoders.campplus.checkpoint import state_dict
 
 CLIPS_A_CHANNEL = 16
@@ -73,14 +73,14 @@ def enrolled(speech, folder):
     """A store, and a batch that is long enough for worker processes."""
     recordings, store = stentor.read_corpus(speech / "nemo"), folder / "voices.db"
     stentor.enroll_corpus(recordings[::20], store=store, model="campplus")
-    return store, recordings * usable_cores()
+    return store, recordings * CORES
 
 
 def cores(speech, folder):
     store, batch = enrolled(speech, folder)
-    alone = identifying(batch[: len(batch) // usable_cores()], store, "campplus", 1)
-    gain = usable_cores() * alone / identifying(batch, store, "campplus")
-    yield f"`identify` on {usable_cores()} cores", f"{gain:.1f}× one core"
+    alone = identifying(batch[: len(batch) // CORES], store, "campplus", 1)
+    gain = CORES * alone / identifying(batch, store, "campplus")
+    yield f"`identify` on {CORES} cores", f"{gain:.1f}× one core"
 
 
 def gpu(speech, folder):
@@ -101,4 +101,4 @@ def gpu(speech, folder):
     yield "The network on a GPU", f"{singly / batched:.1f}× one file at a time; {change:.4f} RMS"
     store, batch = enrolled(speech, folder)
     gain = identifying(batch, store, "campplus") / identifying(batch, store, model)
-    yield "`identify` on a GPU", f"{gain:.1f}× the CPU's {usable_cores()} cores"
+    yield "`identify` on a GPU", f"{gain:.1f}× the CPU's {CORES} cores"

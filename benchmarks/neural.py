@@ -17,7 +17,7 @@ import numpy as np
 
 from stentor.audio.decode import decode
 from stentor.audio.speech import load_speech
-from stentor.base.batch import usable_cores
+from stentor.base.batch import CORES
 from stentor.corpus.reader import read_corpus
 from stentor.encoders.campplus.checkpoint import state_dict
 from stentor.encoders.campplus.plain import plain_graph
@@ -82,7 +82,7 @@ def batch(corpus, checkpoint, *, over=None, options=(), max_files=600, repeats=1
         commands = {
             "stentor": (*STENTOR, "identify", "--from", listed, "--format", "jsonl", *options),
             "documented": (PEER, graph, speakers, paths, 2, 1),
-            "pooled": (PEER, graph, speakers, paths, 1, usable_cores()),
+            "pooled": (PEER, graph, speakers, paths, 1, CORES),
         }
         if over or options:
             del commands["documented"]

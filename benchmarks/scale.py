@@ -29,7 +29,7 @@ def command(*words):
             try:
                 peak = max(peak, running.memory_info().rss)
                 running.wait(0.02)
-            except (psutil.TimeoutExpired, psutil.NoSuchProcess):
+            except psutil.TimeoutExpired, psutil.NoSuchProcess:
                 pass
     if running.returncode not in (0, 1):
         raise RuntimeError(f"{' '.join(line)} failed")

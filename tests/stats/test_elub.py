@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lir import LLRData
 from lir.algorithms.bayeserror import elub as reference
 
 from stentor.stats.elub import STEP, elub
@@ -12,7 +13,7 @@ def test_the_bounds_are_those_of_lir(seed, targets, separation, overconfidence):
     random, target = np.random.default_rng(seed), np.arange(6 * targets) < targets
     natural = separation * random.normal(np.where(target, 0.5, -0.5) * separation)
     ratios = overconfidence * natural / np.log(10)
-    expected = reference(ratios.copy(), target.astype(int))
+    expected = reference(LLRData(features=ratios.copy(), hypothesis=target.astype(int)))
     assert elub(ratios, target) == pytest.approx(expected, abs=1.01 * STEP)
 
 

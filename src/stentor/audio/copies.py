@@ -33,7 +33,7 @@ class Fingerprint:
     detail: Floats
 
     @classmethod
-    def of(cls, samples: Floats, speech: Flags, *, loudest: bool = False) -> "Fingerprint":
+    def of(cls, samples: Floats, speech: Flags, *, loudest: bool = False) -> Fingerprint:
         """`samples` are at `RATE`, and `speech` flags their 10 ms frames that hold speech.
 
         With `loudest`, only the frames near the top level count, which leaves out crosstalk.

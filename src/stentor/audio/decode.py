@@ -48,9 +48,7 @@ def decode(recording: Recording, *, rate: int = RATE) -> Audio:
     return Audio(np.concatenate(parts), rate, window.format, window.damaged)
 
 
-def decode_windows(
-    recording: Recording, *, seconds: float, rate: int = RATE
-) -> Generator[Audio, None, None]:
+def decode_windows(recording: Recording, *, seconds: float, rate: int = RATE) -> Generator[Audio]:
     """Yield a recording of any length as consecutive windows. The last may be half as long again.
 
     There is always at least one. Where the recording has spans, times count only what is in them.
@@ -70,7 +68,7 @@ def decode_windows(
             raise RecordingError("it holds no audio")
 
 
-def live_blocks(recording: Recording) -> Generator[Floats, None, None]:
+def live_blocks(recording: Recording) -> Generator[Floats]:
     """Yield samples at `RATE` as they arrive: (frames, channels), of all that may be chosen."""
     with open_tracks(recording) as tracks:
         blocks = _side_by_side([track.blocks(RATE) for track in tracks])

@@ -84,7 +84,7 @@ class Matches:
         """From 0, where either side is calm, to 1 between two shouts."""
         return self.levels.min(axis=1).clip(0, 1)
 
-    def __getitem__(self, chosen: Flags | Ints) -> "Matches":
+    def __getitem__(self, chosen: Flags | Ints) -> Matches:
         return Matches(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @classmethod

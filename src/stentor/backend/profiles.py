@@ -98,7 +98,7 @@ class Profiles:
             np.array([row.quality for _, row in rows], np.float32),
         )
 
-    def take(self, speakers: Ints) -> "Profiles":
+    def take(self, speakers: Ints) -> Profiles:
         """Those of some speakers, whose numbers must ascend."""
         bounds = zip(self.calmest[speakers].tolist(), self._last[speakers].tolist(), strict=True)
         rows = np.array([row for first, last in bounds for row in range(first, last + 1)])

@@ -129,7 +129,7 @@ class Scorer:
         matches, ratios, _ = self.weigh(probe, among)
         return matches.score, ratios
 
-    def _matcher(self, kind: int | None) -> "Matcher":
+    def _matcher(self, kind: int | None) -> Matcher:
         if kind not in self._matchers:
             encoder, learned = self.backend.model.encoder, self.backend.compensator(kind)
             self._matchers[kind] = Matcher(encoder, self.profiles, learned, self._same_channel)

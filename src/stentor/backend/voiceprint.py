@@ -33,7 +33,7 @@ class Condition(IntEnum):
         return self.name.lower()
 
     @classmethod
-    def of(cls, speech: Speech) -> "Condition":
+    def of(cls, speech: Speech) -> Condition:
         if speech.quality.narrowband:
             return cls.NARROWBAND
         return cls.NOISY if "noisy" in speech.notes else cls.CLEAN

@@ -3,23 +3,19 @@
 import os
 import signal
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import chain
-from typing import Any, ParamSpec, TypeVar
+from itertools import batched, chain
+from typing import Any
 
 import numpy  # noqa: F401  (its BLAS must be loaded, or it cannot be limited)
 from threadpoolctl import ThreadpoolController
 
 from stentor.base.errors import StentorError
 
-P = ParamSpec("P")
-T = TypeVar("T")
-R = TypeVar("R")
-
+CORES = os.process_cpu_count() or 1
 AHEAD_PER_WORKER = 4  # items in flight; enough to hide one slow item, few enough for flat memory
 # Threads take turns at the interpreter, which caps them at a few cores. Processes take a second to
 # start, so they pay only on more cores than that, and with several seconds of work for each.
@@ -28,12 +24,6 @@ FEWEST_PROCESSES, ITEMS_A_PROCESS, ITEMS_A_TASK = 3, 150, 4
 
 class _Threads(ThreadPoolExecutor):
     """The executor of `local_pool`, for which `map_long` may put processes."""
-
-
-def usable_cores() -> int:
-    """The cores that this process is allowed, which may be fewer than the machine has."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 @contextmanager
@@ -46,7 +36,7 @@ def local_pool(workers: int | None = None) -> Iterator[Executor]:
     """
     with (
         _libraries(len(sys.modules)).limit(limits=1),
-        _Threads(workers or usable_cores()) as pool,
+        _Threads(workers or CORES) as pool,
     ):
         yield pool
 
@@ -58,7 +48,9 @@ def _libraries(modules_imported: int) -> ThreadpoolController:
 
 
 class _Inline(Executor):
-    def submit(self, work: Callable[P, R], /, *args: P.args, **options: P.kwargs) -> Future[R]:
+    def submit[**P, R](
+        self, work: Callable[P, R], /, *args: P.args, **options: P.kwargs
+    ) -> Future[R]:
         future = Future[R]()
         future.set_result(work(*args, **options))
         return future
@@ -67,7 +59,7 @@ class _Inline(Executor):
 INLINE = _Inline()  # for a batch of one, on a thread that is a worker already
 
 
-def map_ordered(
+def map_ordered[T, R](
     function: Callable[[T], R], items: Iterable[T], executor: Executor | None = None
 ) -> Iterator[R]:
     """Yield ``function(item)`` for each item, in order. The default executor is `local_pool`.
@@ -78,32 +70,22 @@ def map_ordered(
         with local_pool() as pool:
             yield from map_ordered(function, items, pool)
         return
-    ahead = AHEAD_PER_WORKER * getattr(executor, "_max_workers", usable_cores())
-    pending: deque[Future[R]] = deque()
-    try:
-        for item in items:
-            pending.append(executor.submit(function, item))
-            if len(pending) >= ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()
+    ahead = AHEAD_PER_WORKER * getattr(executor, "_max_workers", CORES)
+    yield from Executor.map(executor, function, items, buffersize=ahead)  # loky's own has no bound
 
 
-def map_long(
+def map_long[T, R](
     function: Callable[[T], R], items: Sequence[T], executor: Executor | None = None
 ) -> Iterator[R]:
     """`map_ordered` for a picklable `function`, in local processes where they pay."""
-    workers = executor._max_workers if isinstance(executor, _Threads) else usable_cores()
+    workers = executor._max_workers if isinstance(executor, _Threads) else CORES
     local = executor is None or isinstance(executor, _Threads)
     if not local or workers < FEWEST_PROCESSES or len(items) < ITEMS_A_PROCESS * workers:
         yield from map_ordered(function, items, executor)
         return
     import loky  # unlike multiprocessing, it does not run the user's script again
 
-    tasks = (items[i : i + ITEMS_A_TASK] for i in range(0, len(items), ITEMS_A_TASK))
+    tasks = batched(items, ITEMS_A_TASK, strict=False)
     pool = loky.ProcessPoolExecutor(workers, initializer=_hold, initargs=(function,))
     try:
         yield from chain.from_iterable(map_ordered(_call_held, tasks, pool))

@@ -4,13 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol, TypeIs
 
 from stentor.base.errors import StentorError
 from stentor.base.tables import Table, column_name
-
-if TYPE_CHECKING:
-    from typing_extensions import TypeIs
 
 NAME = "the data frame"
 
@@ -30,7 +27,7 @@ class _FrameTable(Table):
         return StentorError(f"{NAME}, row {self.lines[row]}: {cause}")
 
 
-def is_data_frame(value: object) -> "TypeIs[DataFrame]":
+def is_data_frame(value: object) -> TypeIs[DataFrame]:
     return hasattr(type(value), "columns") and hasattr(type(value), "dtypes")
 
 

@@ -13,9 +13,8 @@ from html import escape
 from itertools import islice
 from numbers import Integral, Real
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 Columns = Mapping[str, Sequence[object]]
 
 REPR_CHARACTERS = 1_000
@@ -59,7 +58,7 @@ class Result:
         printer.text(repr(self))
 
 
-class Results(list[T]):
+class Results[T](list[T]):
     """A list of results, which shows as a table."""
 
     def __repr__(self) -> str:
@@ -82,7 +81,7 @@ class Results(list[T]):
         printer.text(repr(self))
 
 
-class ResultStream(Iterator[T]):
+class ResultStream[T](Iterator[T]):
     """An iterator of results, which are worked out as they are taken. Showing it loses none."""
 
     def __init__(self, results: Iterator[T]) -> None:

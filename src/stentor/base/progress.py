@@ -3,21 +3,19 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
-from typing import Protocol, TypeVar
-
-T = TypeVar("T")
+from typing import Protocol
 
 log = logging.getLogger("stentor")
 
 
 class Tracker(Protocol):
-    def __call__(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]: ...
+    def __call__[T](self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]: ...
 
 
 tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
 
 
-def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+def track[T](items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     """Yield `items`, showing progress where somebody is watching."""
     show = tracker.get()
     return show(items, label, total) if show else iter(items)

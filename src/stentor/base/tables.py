@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -38,7 +38,7 @@ class Table:
     def error(self, row: int, cause: str) -> StentorError:
         return StentorError(f"{self.path}, line {self.lines[row]}: {cause}")
 
-    def named(self, names: Iterable[str]) -> "Table":
+    def named(self, names: Iterable[str]) -> Table:
         """The same cells under other column names."""
         return replace(self, columns=dict(zip(names, self.columns.values(), strict=False)))
 
@@ -161,7 +161,8 @@ def _transpose(rows: Iterator[list[str]], names: list[str]) -> dict[str, list[st
     """Gather tidy cells by column, a block at a time. Equal cells share their memory."""
     columns: dict[str, list[str]] = {name: [] for name in names if name}
     seen: dict[str, dict[str, str]] = {name: {} for name in columns}
-    while block := list(chain.from_iterable(islice(rows, BLOCK_ROWS))):
+    for some in batched(rows, BLOCK_ROWS, strict=False):
+        block = list(chain.from_iterable(some))
         for index, name in enumerate(names):
             if name:
                 cells = list(map(str.strip, block[index :: len(names)]))
@@ -171,7 +172,9 @@ def _transpose(rows: Iterator[list[str]], names: list[str]) -> dict[str, list[st
                 if "'" in joined:
                     cells = [c[1:] if c.startswith(GUARDED_STARTS) else c for c in cells]
                 repeats = len(seen[name]) < SHARED_CELLS
-                columns[name] += map(seen[name].setdefault, cells, cells) if repeats else cells
+                columns[name] += (
+                    map(seen[name].setdefault, cells, cells, strict=True) if repeats else cells
+                )
     return columns
 
 

@@ -30,7 +30,7 @@ def legend(notes: Iterable[str]) -> list[str]:
 
 
 def print_identifications(
-    results: Iterable["Identification | Refusal"],
+    results: Iterable[Identification | Refusal],
     form: Format,
     *,
     shown: int,
@@ -44,7 +44,7 @@ def print_identifications(
     bases: set[str] = set()
     remedies: dict[str, str] = {}
 
-    def row(result: "Identification") -> Record:
+    def row(result: Identification) -> Record:
         notes.update(result.notes)
         bases.add(result.calibration)
         why = IN_WORDS[result.reason] if result.reason else ""
@@ -79,13 +79,13 @@ def print_identifications(
         )
 
 
-def _with_flags(result: "Identification | Refusal") -> "Identification | Refusal":
+def _with_flags(result: Identification | Refusal) -> Identification | Refusal:
     if isinstance(result, Refusal) or not result.remedy:
         return result
     return replace(result, remedy=as_flags(result.remedy))
 
 
-def _candidate_rows(result: "Identification") -> Iterator[Record]:
+def _candidate_rows(result: Identification) -> Iterator[Record]:
     record = as_record(result)
     for candidate in record.pop("candidates"):
         yield record | {"candidate": candidate.pop("speaker")} | candidate

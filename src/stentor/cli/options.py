@@ -126,7 +126,7 @@ def recordings_from(
     track: int | None = None,
     raw_rate: int | None = None,
     raw_encoding: str | None = None,
-) -> list["Recording"]:
+) -> list[Recording]:
     """The recordings of a command that takes ``AUDIO...`` or ``--from LIST``."""
     from stentor.corpus.reader import gather, read_corpus
 
@@ -159,7 +159,7 @@ def model_from(
     store: Path | None,
     *,
     storeless: bool = False,
-) -> "ModelLike | None":
+) -> ModelLike | None:
     """The model to pass on. Any but the default arithmetic needs it loaded here."""
     from stentor.encoders.registry import load_model
     from stentor.recognition.migration import model_for

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import Any
 
 import typer
 
@@ -15,7 +15,6 @@ from stentor.base.tables import write_rows
 from stentor.cli.options import Format
 from stentor.cli.terminal import as_flags, printable
 
-T = TypeVar("T")
 Record = Mapping[str, Any]
 
 RICH_TABLE_ROWS = 1_000  # laying out more would take longer than the work itself
@@ -36,7 +35,7 @@ def as_record(value: Any) -> Any:
     return str(value) if isinstance(value, PurePath) else as_record(value.tolist())
 
 
-def print_results(
+def print_results[T](
     results: Iterable[T | Refusal],
     form: Format,
     *,
@@ -71,7 +70,7 @@ def print_results(
         raise typer.Exit(2)
 
 
-def _csv_lines(
+def _csv_lines[T](
     results: Iterable[T | Refusal], csv_rows: Callable[[T], Iterable[Record]]
 ) -> Iterator[Iterable[object]]:
     """The first result names the columns, so refusals before it have to wait."""
@@ -105,7 +104,7 @@ def print_table(
         lines = [list(map(printable, columns)), *cells]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         for line in lines:
-            print("  ".join(map(str.ljust, line, widths)).rstrip())
+            print("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
     if caption:
         print(f"\n{caption}")
 

@@ -46,7 +46,7 @@ ReportOption = Annotated[Path | None, _option("--report", "OUT.html", "Write a p
 TablesOption = Annotated[Path | None, _option("--tables", "FOLDER", "Write tidy CSV files there.")]
 
 
-def print_panels(panels: "Iterable[Panel]") -> None:
+def print_panels(panels: Iterable[Panel]) -> None:
     for panel in panels:
         print_table(panel.rows, title=panel.title)
         print(f"{printable(panel.caption)}\n" if panel.caption else "")

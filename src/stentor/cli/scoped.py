@@ -40,7 +40,7 @@ class Named:
     options: dict[str, str] = field(default_factory=dict)
     corpus: bool = False
 
-    def recordings(self) -> list["Recording"]:
+    def recordings(self) -> list[Recording]:
         """Those in the file or folder, with all the scoped options applied."""
         from stentor.corpus.reader import gather, read_corpus
 
@@ -59,7 +59,7 @@ class Named:
             found = [replace(recording, speaker=options["speaker"]) for recording in found]
         return list(map(self.part_of, found))
 
-    def part_of(self, recording: "Recording") -> "Recording":
+    def part_of(self, recording: Recording) -> Recording:
         """Keep what ``--time``, or ``--labels`` with ``--label``, selects."""
         from stentor.corpus.selection import parse_times, select_label
 
@@ -75,7 +75,7 @@ class Named:
 
 def parts_from(
     named: Sequence[Named], listed: Path | None, selecting: bool, *reading: Any
-) -> list["Recording"]:
+) -> list[Recording]:
     """As `recordings_from`, where the command may be `selecting` by times or labels."""
     if selecting and listed:
         raise StentorError(NOT_FOR_LISTS)

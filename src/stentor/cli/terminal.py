@@ -5,12 +5,11 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-T = TypeVar("T")
 
 QUIET_SECONDS = 0.7  # work that is done sooner shows no bar
 LOG_EVERY_SECONDS = 15  # where standard error is a file or a pipe
@@ -44,7 +43,7 @@ class Terminal(logging.Handler):
         prefix = "" if record.levelno >= logging.ERROR else "note: "
         print(prefix + printable(as_flags(record.getMessage())), file=sys.stderr)
 
-    def track(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+    def track[T](self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
         interactive = sys.stderr.isatty()
         due = time.monotonic() + (QUIET_SECONDS if interactive else LOG_EVERY_SECONDS)
         task = None
@@ -69,7 +68,7 @@ class Terminal(logging.Handler):
             self._bars.stop()
             self._bars = None
 
-    def _start_bars(self) -> "Progress":
+    def _start_bars(self) -> Progress:
         if self._bars is None:
             from rich.console import Console
             from rich.progress import MofNCompleteColumn, Progress

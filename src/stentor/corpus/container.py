@@ -39,7 +39,7 @@ class _Pipe:
         self.read = getattr(stream, "read1", stream.read)
 
 
-def open_parts(recording: Recording) -> Generator[InputContainer, None, None]:
+def open_parts(recording: Recording) -> Generator[InputContainer]:
     """Open each part of a recording in turn. Only a chained Ogg file has more than one.
 
     Raises `RecordingError` with the cause.
@@ -140,7 +140,7 @@ def _open(source: _Source, demuxer: str | None = None, **options: str) -> InputC
     if isinstance(target, _Pipe):  # or else FFmpeg holds back a live stream's first seconds
         options["analyzeduration"] = str(av.time_base // 2)
     try:
-        container = av.open(target, "r", format=demuxer, options=options, metadata_errors="ignore")
+        container = av.open(target, "r", format=demuxer, options=options)
     except (av.FFmpegError, ValueError) as error:
         raise RecordingError("not an audio file, or too damaged to read") from error
     except OSError as error:

@@ -5,17 +5,14 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from stentor.base.batch import map_long, map_ordered
 from stentor.base.errors import RecordingError, Refusal
 from stentor.base.progress import track
 from stentor.corpus.recording import Recording
 
-R = TypeVar("R")
 
-
-def map_recordings(
+def map_recordings[R](
     function: Callable[[Recording], R],
     recordings: Sequence[Recording],
     label: str,
@@ -35,7 +32,7 @@ def map_recordings(
     return track(results, label, len(recordings))
 
 
-def map_usable(
+def map_usable[R](
     function: Callable[[Recording], R],
     recordings: Sequence[Recording],
     label: str,
@@ -53,7 +50,7 @@ def map_usable(
             yield recording, result
 
 
-def _attempt(function: Callable[[Recording], R], recording: Recording) -> R | Refusal:
+def _attempt[R](function: Callable[[Recording], R], recording: Recording) -> R | Refusal:
     try:
         return function(recording)
     except RecordingError as error:

@@ -4,15 +4,12 @@ import math
 import unicodedata
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import TypeVar
 
 from stentor.base.errors import StentorError
 from stentor.base.tables import read_text
 from stentor.corpus.lists import exists, parse_effort, parse_sex, resolve_path
 from stentor.corpus.names import parse_speaker
 from stentor.corpus.recording import Recording
-
-T = TypeVar("T")
 
 CHANNELS = {"A": 1, "B": 2} | {str(index): index + 1 for index in range(32)}
 
@@ -24,7 +21,7 @@ def read_kaldi(folder: Path) -> list[Recording]:
     Commands in ``wav.scp`` are refused.
     """
 
-    def optional(name: str, parse: Callable[[str], T]) -> dict[str, T]:
+    def optional[T](name: str, parse: Callable[[str], T]) -> dict[str, T]:
         return _read_map(folder / name, parse) if (folder / name).is_file() else {}
 
     files = _read_map(folder / "wav.scp", lambda entry: _file(entry, folder))
@@ -52,7 +49,7 @@ def read_kaldi(folder: Path) -> list[Recording]:
     return recordings
 
 
-def _read_map(path: Path, parse: Callable[[str], T]) -> dict[str, T]:
+def _read_map[T](path: Path, parse: Callable[[str], T]) -> dict[str, T]:
     """Read lines of an id and the rest."""
     entries: dict[str, T] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):

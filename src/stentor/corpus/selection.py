@@ -79,7 +79,7 @@ def _read_rttm(path: Path, recording: str) -> list[Interval]:
                 if not (0 <= start < math.inf and 0 <= length < math.inf):
                     raise ValueError
                 interval = Interval(start, round(start + length, 6), fields[7])
-            except (ValueError, IndexError):
+            except ValueError, IndexError:
                 cause = "a SPEAKER line needs a start, a duration and a name in fields 4, 5 and 8"
                 raise StentorError(f"{path}, line {number}: {cause}") from None
             by_file.setdefault(fields[1], []).append(interval)

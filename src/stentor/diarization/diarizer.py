@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice, pairwise
+from itertools import batched, pairwise
 
 import numpy as np
 
@@ -98,7 +98,7 @@ class Diarizer:
 
     def _blocks(self, windows: Iterator[Window]) -> Iterator[Block]:
         clustering = Clustering(self.extractor.model, self.speakers)
-        while block := list(islice(windows, BLOCK_WINDOWS)):
+        for block in batched(windows, BLOCK_WINDOWS, strict=False):
             pieces = [piece for window in block for piece in window.pieces]
             end, damaged = block[-1].end, block[-1].damaged
             if not any(piece.voiceprint for piece in pieces):

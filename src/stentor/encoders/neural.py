@@ -70,7 +70,7 @@ class NeuralEncoder(Encoder):
         return self.session.recordings_a_call
 
     @property
-    def front_end(self) -> "NeuralEncoder":
+    def front_end(self) -> NeuralEncoder:
         return replace(self, session=Session(b"", "no network"))
 
     @property

@@ -37,7 +37,7 @@ class Encoder(Protocol):
         return 1
 
     @property
-    def front_end(self) -> "Encoder":
+    def front_end(self) -> Encoder:
         """As much of it as `features` needs, to send to other processes."""
         return self
 

@@ -44,7 +44,7 @@ class Session:
         self._lock = threading.Lock()
         self._opened: Any = None
 
-    def __reduce__(self) -> tuple[type["Session"], tuple[bytes, str, str]]:
+    def __reduce__(self) -> tuple[type[Session], tuple[bytes, str, str]]:
         return type(self), (self.graph, self.name, self.device)
 
     def run(self, features: Floats) -> Floats:

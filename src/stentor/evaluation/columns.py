@@ -3,15 +3,13 @@
 import csv
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 import numpy as np
 
 from stentor.base.arrays import Floats, Ints
 from stentor.base.errors import StentorError
 from stentor.base.tables import UNKNOWN, Table, csv_cell, write_rows
-
-T = TypeVar("T")
 
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 may be a thousand and more
 
@@ -22,7 +20,7 @@ def factorize(cells: Sequence[str]) -> tuple[list[str], Ints]:
     return list(index), np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
 
 
-def parse_column(table: Table, name: str, parse: Callable[[str], T]) -> tuple[list[T], Ints]:
+def parse_column[T](table: Table, name: str, parse: Callable[[str], T]) -> tuple[list[T], Ints]:
     """As `factorize`, but parse each distinct cell. An error gains the line where it stands."""
     distinct, codes = factorize(table.columns[name])
     values = []

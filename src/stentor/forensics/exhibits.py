@@ -57,7 +57,7 @@ class Exhibit(Result):
     def fingerprint(self) -> Fingerprint:
         return Fingerprint.of(self.speech.audio.samples, self.speech.activity.spoken)
 
-    def overlaps(self, other: "Exhibit") -> bool:
+    def overlaps(self, other: Exhibit) -> bool:
         """Whether the two hold some of the very same sound, even if trimmed or re-encoded."""
         if self.speech.digest == other.speech.digest:
             return True

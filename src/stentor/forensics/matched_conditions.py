@@ -48,7 +48,7 @@ class Imitation:
     def degrades(self) -> bool:
         return self.telephone or self.snr_db is not None
 
-    def needed_by(self, heard: Heard) -> "Imitation":
+    def needed_by(self, heard: Heard) -> Imitation:
         """The steps that a recording does not have already."""
         longer = self.seconds and _rounded(heard.voiceprint.seconds) > self.seconds
         cleaner = self.snr_db is not None and heard.snr_db > self.snr_db + NOISE_STEP_DB

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import batched
 
 import numpy as np
 
@@ -170,7 +170,7 @@ class Extractor:
     wanted: Collection[str] = KNOWN
     one_talker: bool = False
 
-    def against(self, known: Iterable[Condition], *, measured: bool = False) -> "Extractor":
+    def against(self, known: Iterable[Condition], *, measured: bool = False) -> Extractor:
         """For questioned recordings, in trials against recordings of these conditions.
 
         Those that are `measured` get a self score.
@@ -230,7 +230,7 @@ class Extractor:
         prepare = partial(_prepare, encoder.front_end, self.wanted, self.one_talker)
         results = map_recordings(prepare, recordings, label, executor, picklable=True)
         pairs = zip(recordings, results, strict=True)
-        while batch := list(islice(pairs, encoder.recordings_a_call)):
+        for batch in batched(pairs, encoder.recordings_a_call, strict=False):
             usable = [each for _, each in batch if isinstance(each, Prepared)]
             embedded = iter(embed_prepared(encoder, usable))
             for recording, each in batch:

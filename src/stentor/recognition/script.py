@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,8 +22,6 @@ from stentor.encoders.registry import Model
 from stentor.recognition.extraction import KNOWN, MEASURED, Extractor
 from stentor.store.links import Clip
 from stentor.store.store import Audible, open_store
-
-T = TypeVar("T")
 
 FILLED_MINUTES = 4
 SYNTHETIC_SECONDS = 20  # at least, so that there are always strangers
@@ -123,7 +120,7 @@ def _warped(clips: Sequence[Clip], turn: int) -> Iterator[Clip]:
     return (clip._replace(speed=WARPS[(order[clip[:2]] + turn) % 2]) for clip in clips)
 
 
-def _in_turn(queues: Iterable[Iterable[T]]) -> Iterator[T]:
+def _in_turn[T](queues: Iterable[Iterable[T]]) -> Iterator[T]:
     """The first of each, then the second of each, and so on. Nothing is made before its turn."""
     waiting = [iter(queue) for queue in queues]
     while waiting:

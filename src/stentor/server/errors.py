@@ -2,7 +2,7 @@
 
 import sqlite3
 from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi.exceptions import ValidationException
 from starlette.exceptions import HTTPException
@@ -10,8 +10,6 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 
 from stentor.base.errors import Refusal, StentorError
-
-T = TypeVar("T")
 
 MEANINGS = {
     400: "The body cannot be parsed",
@@ -46,7 +44,7 @@ class RefusedError(StentorError):
         self.refusal = refusal
 
 
-def accepted(result: T | Refusal) -> T:
+def accepted[T](result: T | Refusal) -> T:
     if isinstance(result, Refusal):
         raise RefusedError(result)
     return result

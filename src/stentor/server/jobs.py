@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from starlette.exceptions import HTTPException
 
@@ -17,8 +17,6 @@ from stentor.base.progress import log, tracker
 from stentor.server import limits
 from stentor.server.errors import busy
 from stentor.server.workers import collecting_notes
-
-T = TypeVar("T")
 
 Names = Mapping[str, str]  # new names for a scan's voices
 
@@ -61,7 +59,7 @@ class Job:
     ended: float | None = None
     cancelled: bool = False
 
-    def track(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+    def track[T](self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
         """Record the library's progress. Each step is a chance to stop."""
         self.status.progress = Progress(label, 0, total)
         for done, item in enumerate(items, 1):

@@ -14,7 +14,7 @@ from typing import Any
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from stentor.base.batch import local_pool, usable_cores
+from stentor.base.batch import CORES, local_pool
 from stentor.base.errors import StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
@@ -64,7 +64,7 @@ def serve(
         followed = FollowedStore(store, model, device=device, precision=precision)
         _warm_up(followed)
         corpus = None if population is None else Path(population)
-        service = Service(followed, corpus, workers or usable_cores(), executor)
+        service = Service(followed, corpus, workers or CORES, executor)
         config = uvicorn.Config(
             create_app(service, Access(token, hosts, remote=not bound.is_loopback)),
             http=_Connection,

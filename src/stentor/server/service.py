@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends
 from starlette.exceptions import HTTPException
@@ -27,8 +27,6 @@ from stentor.server.review import ReviewList
 from stentor.server.workers import NoteCollector, Workers
 from stentor.store.connection import is_created
 from stentor.store.store import Store, open_store
-
-T = TypeVar("T")
 
 EXPIRY_SECONDS = 1.0
 
@@ -52,7 +50,7 @@ class Service:
         gauge("unfinished_jobs", "Jobs queued or running", lambda: self.jobs.unfinished)
         gauge("review_bytes", "Audio in the review list", lambda: self.reviews.size)
 
-    def found(self, look: Callable[[Store], T], missing: str) -> T:
+    def found[T](self, look: Callable[[Store], T], missing: str) -> T:
         """What `look` finds in the store. It blocks, and the store's refusal becomes a 404."""
         if not is_created(self.store.path):
             raise HTTPException(404, missing)
@@ -73,7 +71,7 @@ class Service:
         (result,) = enroll(name, recording, store=path, model=model, executor=INLINE, **options)
         return accepted(result)
 
-    async def in_store(self, function: Callable[..., T], *args: object) -> T:
+    async def in_store[T](self, function: Callable[..., T], *args: object) -> T:
         """Call one of the library's functions on this service's store."""
         return await self.store_workers.run(function, *args, store=self.store.path)
 

@@ -7,12 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import ParamSpec, TypeVar
 
 from stentor.server.errors import busy
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 MAX_NOTES = 8
 
@@ -30,11 +26,11 @@ class Workers:
         if self.queued >= self._limit:
             raise busy(f"{self._limit} requests are waiting")
 
-    async def run(self, work: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:
+    async def run[**P, T](self, work: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:
         self.check_room()
         return await self.resume(work, *args, **options)
 
-    async def resume(self, work: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:
+    async def resume[**P, T](self, work: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:
         """For a later step of a request that was admitted, which is never refused."""
         self.queued += 1
         try:

@@ -19,7 +19,7 @@ class Scatter:
     within: Floats
 
     @classmethod
-    def of(cls, vectors: Floats, classes: Ints) -> "Scatter":
+    def of(cls, vectors: Floats, classes: Ints) -> Scatter:
         sizes = np.bincount(classes)
         means = np.zeros((len(sizes), vectors.shape[1]))
         np.add.at(means, classes, vectors)

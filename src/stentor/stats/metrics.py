@@ -46,7 +46,7 @@ class Ranking:
         mass = self.targets + self.nontargets
         return isotonic_regression(self.targets / mass, weights=mass).blocks[:-1]
 
-    def hull(self) -> "Ranking":
+    def hull(self) -> Ranking:
         """The ROC convex hull: scores pooled by PAV into optimal log10 likelihood ratios."""
         starts = self.corners()
         targets, nontargets = (np.add.reduceat(x, starts) for x in (self.targets, self.nontargets))

@@ -107,7 +107,9 @@ def transaction(path: Path, mode: Mode, *, empty: bool = False) -> Iterator[sqli
 
 @contextmanager
 def _connect(address: str) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)) as opened:
+    with closing(
+        sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
+    ) as opened:
         for setting in _SETTINGS:
             _patiently(opened, f"PRAGMA {setting}")
         yield opened

@@ -86,7 +86,7 @@ def entry_key(recording: Recording, recipe: str) -> bytes | None:
     try:  # without pathlib, which would take seconds over a large archive
         path = os.path.abspath(os.path.join(recording.folder, recording.source))  # noqa: PTH100, PTH118
         status = os.stat(path)  # noqa: PTH116
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     file = (path, status.st_size, status.st_mtime_ns)
     facts = (

@@ -130,7 +130,7 @@ def analyze(
         raise Exit(2)
 
 
-def _recording_row(m: "Measurement") -> dict[str, object]:
+def _recording_row(m: Measurement) -> dict[str, object]:
     frequencies = {"pitch Hz": m.pitch_hz, "F1": m.f1_hz, "F2": m.f2_hz, "F3": m.f3_hz}
     return {
         "file": m.file,

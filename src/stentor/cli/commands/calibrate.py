@@ -72,7 +72,7 @@ def calibrate(
     print_results(done.changes, form, table_row=_table_row, csv_rows=_csv_rows, caption=CAPTION)
 
 
-def _table_row(change: "Change") -> Record:
+def _table_row(change: Change) -> Record:
     return {
         "Trials": change.condition,
         "Same speaker": change.after.targets,
@@ -84,6 +84,6 @@ def _table_row(change: "Change") -> Record:
     }
 
 
-def _csv_rows(change: "Change") -> list[Record]:
+def _csv_rows(change: Change) -> list[Record]:
     stages = {"before": change.before, "after": change.after}
     return [{"condition": change.condition, "stage": s} | as_record(f) for s, f in stages.items()]

@@ -125,7 +125,7 @@ def compare(
     _print_statements(statements, len(comparison.speakers))
 
 
-def _print_statements(statements: list["Statement"], speakers: int) -> None:
+def _print_statements(statements: list[Statement], speakers: int) -> None:
     from stentor.forensics.statement import ratio, warnings_once
 
     titled = [(" against ".join(filter(None, [_name(s), s.speaker])), s) for s in statements]
@@ -153,5 +153,5 @@ def _print_statements(statements: list["Statement"], speakers: int) -> None:
         print_table(rows, title="Likelihood ratios")
 
 
-def _name(said: "Statement") -> str:
+def _name(said: Statement) -> str:
     return f"{said.file} {said.selection}".strip()

@@ -66,13 +66,13 @@ def detect(
         )
 
 
-def _label_row(result: "Classification") -> Record:
+def _label_row(result: Classification) -> Record:
     runner_up = sorted(result.scores, key=result.scores.__getitem__)[-2]
     lead = -result.scores[runner_up]
     return {"File": result.file, "Label": result.label, "Next": runner_up, "Lead": lead}
 
 
-def _label_columns(result: "Classification") -> list[Record]:
+def _label_columns(result: Classification) -> list[Record]:
     record = as_record(result)
     scores = record.pop("scores")
     return [record | {f"score_{label}": score for label, score in scores.items()}]

@@ -93,7 +93,7 @@ def _after_name(words: Sequence[Named]) -> list[Named]:
     return [Named(word.path, False, words[0].options | word.options) for word in words[1:]]
 
 
-def _by_speaker(results: Sequence["Enrolment"]) -> Iterator[Record]:
+def _by_speaker(results: Sequence[Enrolment]) -> Iterator[Record]:
     speakers: dict[str, list[Enrolment]] = {}
     for result in results:
         speakers.setdefault(result.speaker, []).append(result)

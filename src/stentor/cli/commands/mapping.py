@@ -208,7 +208,7 @@ def shout_mapping(
         print_results(table.rows, form, csv_rows=lambda row: [row_of(row)])
 
 
-def _print_tables(table: "ShoutMappingTable") -> None:
+def _print_tables(table: ShoutMappingTable) -> None:
     enrolled = " to ".join(map(str, dict.fromkeys(table.enrolled)))
     speakers = " and ".join(f"{count} {sex.upper()}" for sex, count in table.speakers.items())
     print_table(
@@ -236,6 +236,6 @@ def _print_tables(table: "ShoutMappingTable") -> None:
     )
 
 
-def _cell(rates: "Rates") -> str:
+def _cell(rates: Rates) -> str:
     values = as_record(rates).values()
     return " ".join("    –" if value is None else f"{value:5.1f}" for value in values)

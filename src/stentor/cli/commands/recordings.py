@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 IdArgument = Annotated[int, Argument(metavar="ID", help="An id from `stentor recordings list`.")]
 
 
-def recording_row(recording: "EnrolledRecording") -> Record:
+def recording_row(recording: EnrolledRecording) -> Record:
     return {
         "ID": recording.id,
         "File": recording.file,

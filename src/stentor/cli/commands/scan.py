@@ -71,7 +71,7 @@ def scan(
             raise StentorError("two of the outputs have the same name")
     ids = dict(zip(files, recording_ids(files), strict=True)) if rttm or folders else {}
 
-    def write(result: "Scan") -> None:
+    def write(result: Scan) -> None:
         for folder in folders:
             make_folder(folder)
         if textgrid:
@@ -80,7 +80,7 @@ def scan(
         if report:
             stentor.write_timeline(result, report / f"{ids[result.file]}.html" if many else report)
 
-    def lines(results: "Iterable[Scan | Refusal]") -> "Iterator[Segment | Refusal]":
+    def lines(results: Iterable[Scan | Refusal]) -> Iterator[Segment | Refusal]:
         scans = []
         for result in results:
             if isinstance(result, Refusal):

@@ -100,7 +100,7 @@ def search(
         raise Exit(2)
 
 
-def _row(hit: "Hit") -> Record:
+def _row(hit: Hit) -> Record:
     false = hit.expected_false_hits
     return {
         "Rank": hit.rank,

@@ -35,7 +35,7 @@ class TorchSession:
         self._network = _MaskedNetwork(weights, device, torch.float16 if half else torch.float32)
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[type["TorchSession"], tuple[Weights, str, bool]]:
+    def __reduce__(self) -> tuple[type[TorchSession], tuple[Weights, str, bool]]:
         return type(self), self._made_from
 
     def run_each(self, pieces: Sequence[Floats]) -> Floats:

@@ -1,7 +1,7 @@
 """The definition of CAM++: its layers and their order, in whatever arithmetic a subclass gives."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +14,10 @@ EPSILON = 1e-5
 TDNN, DENSE = "xvector.tdnn.linear", "xvector.dense.linear"
 DENSE_NORM = "xvector.dense.nonlinear.batchnorm"
 
-Tensor = TypeVar("Tensor")
 Strides = tuple[int, int]  # over frequency and time
 
 
-class Network(ABC, Generic[Tensor]):
+class Network[Tensor](ABC):
     """Names are those of the checkpoint. A norm is a batch normalisation."""
 
     def __init__(self, weights: Weights) -> None:

@@ -258,6 +258,6 @@ def _identity(path: Path) -> tuple[int, int] | None:
     """The same for every name and link of one file."""
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_dev, status.st_ino

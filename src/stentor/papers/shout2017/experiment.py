@@ -95,7 +95,7 @@ class Embedder:
 
     def partitions(
         self, renditions: Sequence[Rendition], groups: Sequence[Sequence[int]]
-    ) -> list["Partition"]:
+    ) -> list[Partition]:
         """Embed each rendition alone, and each group of them pooled, all in one batch.
 
         Pooling sums i-vector statistics, as in the paper, and averages other embeddings.
@@ -158,7 +158,7 @@ class Partition:
     distances: Floats
     spectrum: Floats
 
-    def long_term_distance_db(self, other: "Partition") -> float:
+    def long_term_distance_db(self, other: Partition) -> float:
         return float(distance_db(self.spectrum, other.spectrum))
 
 
@@ -216,7 +216,7 @@ def run_rows(
     def outcomes(mapping: str, versions: Sequence[Rotations], who: int) -> Iterator[SpeakerResult]:
         enrolled, own = [version.enrolled for version in versions], versions[who].tested
         frames = [float(side.distances.mean()) for side in own if len(side.distances)]
-        long_term = list(map(Partition.long_term_distance_db, own, shouts[who]))
+        long_term = list(map(Partition.long_term_distance_db, own, shouts[who], strict=False))
         for shouted, tests in ((False, own), (True, shouts[who])):
             hits = identify(embedder, who, tests, enrolled)
             yield SpeakerResult(mapping, shouted, *hits, frames, long_term)

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -30,8 +30,6 @@ from stentor.papers.shout2017.mapping import (
 )
 from stentor.papers.shout2017.psm import RELATIVE, check_nnls
 from stentor.papers.shout2017.training import Pair, check_rate, find_pairs, map_pairs
-
-T = TypeVar("T")
 
 # Male, female and all, for tests of normal or converted speech, and then for shouted ones.
 PAPER: Mapping[str, tuple[tuple[float | None, ...], ...]] = {
@@ -178,7 +176,7 @@ def _encoders(
     return {sex: given[sex if sex in given else None] for sex in sexes}
 
 
-def _by_sex_and_speaker(
+def _by_sex_and_speaker[T](
     items: Iterable[tuple[Pair, T]], most: int
 ) -> dict[str, dict[str, list[T]]]:
     """Keep the speakers who have two texts or more, and a rival of their own sex."""

@@ -6,7 +6,6 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -37,7 +36,6 @@ from stentor.papers.shout2017.warping import WARPS
 
 Pair = tuple[Recording, Recording]
 
-R = TypeVar("R")
 Examples = dict[int, tuple[Floats, Floats]]  # z and y, by sample rate
 
 MAX_PAIRS = 3_000  # for one group: hours of speech, and far more than six components can use
@@ -180,7 +178,7 @@ def check_rate(rate: int) -> None:
         raise StentorError(f"a mapping works at {' or '.join(map(str, WARPS))} Hz, not {rate}")
 
 
-def map_pairs(
+def map_pairs[R](
     function: Callable[[Speech, Speech], R], pairs: Sequence[Pair], executor: Executor | None
 ) -> Iterator[tuple[Pair, R]]:
     """As `map_usable`, for a function of both sides' speech. A bad recording loses its pairs."""
@@ -196,7 +194,7 @@ def map_pairs(
             result.report()
 
 
-def _attempt(function: Callable[[Speech, Speech], R], here: str, pair: Pair) -> R | Refusal:
+def _attempt[R](function: Callable[[Speech, Speech], R], here: str, pair: Pair) -> R | Refusal:
     """`here` is the caller's working folder, which a worker may not share."""
     loaded = []
     for recording in pair:

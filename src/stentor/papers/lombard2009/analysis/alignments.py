@@ -102,7 +102,9 @@ def match_alignments(recordings: Sequence[Recording], ids: Iterable[str]) -> dic
     for index, recording in enumerate(recordings):
         own = _backwards(recording.label("utterance") or recording.name)
         for utterance, parts in by_name.get(own[:1], ()):
-            claims.append((sum(takewhile(bool, map(eq, own, parts))), index, utterance))
+            claims.append(
+                (sum(takewhile(bool, map(eq, own, parts, strict=False))), index, utterance)
+            )
     matched: dict[int, str] = {}
     depths: dict[int | str, int] = {}  # of the best claim by a recording, or on an id
     for depth, index, utterance in sorted(claims, reverse=True):

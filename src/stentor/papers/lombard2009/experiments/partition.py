@@ -34,7 +34,7 @@ class Clip:
     def __len__(self) -> int:
         return len(self.encoder[CLEAN])
 
-    def part(self, frames: slice) -> "Clip":
+    def part(self, frames: slice) -> Clip:
         encoder, classifier = (
             {name: x[frames] for name, x in kind.items()}
             for kind in (self.encoder, self.classifier)
