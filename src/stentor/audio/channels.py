@@ -55,11 +55,15 @@ def choose_channel(
 
 def _different_talkers(first: Channel, second: Channel, numbers: Sequence[int]) -> RecordingError:
     if first[0] != second[0]:
-        which, option = f"sound tracks {numbers[first[0]]} and {numbers[second[0]]}", "`track=`"
+        which, option = f"sound tracks {numbers[first[0]]} and {numbers[second[0]]}", "track"
     else:
-        which, option = f"channels {first[1] + 1} and {second[1] + 1}", "`channel=`"
+        which, option = f"channels {first[1] + 1} and {second[1] + 1}", "channel"
         which += f" of track {numbers[first[0]]}" if len(numbers) > 1 else ""
-    return RecordingError(f"{which} hold different talkers; choose one with {option}")
+    return RecordingError(
+        t"{which} hold different talkers; choose one with {option:option}",
+        "different-talkers",
+        option=option,
+    )
 
 
 def _without_mono(window: Floats, rate: int) -> Floats:

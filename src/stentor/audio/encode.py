@@ -9,7 +9,7 @@ import numpy as np
 
 from stentor.audio.stream import as_frame
 from stentor.base.arrays import Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import OutputError
 from stentor.base.files import PathLike, replacing
 
 CODECS = {".wav": "pcm_s16le", ".flac": "flac"}
@@ -19,7 +19,7 @@ def write_audio(path: PathLike, samples: Floats, rate: int, *, force: bool = Fal
     """Write mono samples in [-1, 1] as a 16-bit WAV or FLAC file, by the name's ending."""
     suffix = Path(path).suffix.lower()
     if suffix not in CODECS:
-        raise StentorError(f"cannot write {path}: the name must end in {' or '.join(CODECS)}")
+        raise OutputError(f"cannot write {path}: the name must end in {' or '.join(CODECS)}")
     with replacing(path, force=force) as scratch, scratch.open("wb") as file:
         _encode(file, suffix[1:], CODECS[suffix], "s16", samples, rate)
 

@@ -5,7 +5,7 @@ import numpy as np
 from stentor.audio.spectrum import FRAME, HOP, frames_of, power_spectra
 from stentor.audio.vad import detect_speech
 from stentor.base.arrays import TINY, Flags, Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 
 
 def add_noise(samples: Floats, noise: Floats, snr_db: float, random: np.random.Generator) -> Floats:
@@ -14,7 +14,7 @@ def add_noise(samples: Floats, noise: Floats, snr_db: float, random: np.random.G
     The ratio is to the power of the speech alone, so that pauses do not change it.
     """
     if not np.any(noise):
-        raise StentorError("the noise recording is silent")
+        raise OptionError("the noise recording is silent")
     stretch = noise.take(random.integers(len(noise)) + np.arange(len(samples)), mode="wrap")
     return mix_noise(samples, stretch, snr_db, detect_speech(power_spectra(samples)).spoken)
 

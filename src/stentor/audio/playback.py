@@ -33,10 +33,6 @@ IN_RUN_SHARE, ALONE_SHARE = 0.6, 0.9
 MIN_RUN, MIN_SHARE_IN_RUNS = 3, 0.6  # other speech gives likenesses too, but not at one delay
 
 
-class NotTheScriptError(RecordingError):
-    pass
-
-
 def join_clips(clips: Sequence[Floats]) -> Floats:
     """The script: mono clips at `RATE`, in order, at one level and with silence between them."""
     starts = _starts(clips)
@@ -59,8 +55,9 @@ def find_clips(
     places = locate_clips(clips, recorded)
     found, played = sum(p is not None for p in places), sum(bool(clip.any()) for clip in clips)
     if not found:
-        raise NotTheScriptError(
-            "it is not a recording of the script: none of the script's clips can be heard in it"
+        raise RecordingError(
+            "it is not a recording of the script: none of the script's clips can be heard in it",
+            "not-the-script",
         )
     if found < min_share * played:
         raise RecordingError(

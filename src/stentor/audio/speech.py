@@ -112,8 +112,13 @@ def prepare(
         found = min(activity.seconds, audio.seconds)
         if found or 0 < audio.seconds < min_seconds:
             amount = f"{found:.2f} s of speech" if found else f"{audio.seconds:.2f} s of audio"
-            raise RecordingError(f"too short: {amount}, and {min_seconds} s of speech is needed")
-        raise RecordingError("no speech found")
+            raise RecordingError(
+                f"too short: {amount}, and {min_seconds} s of speech is needed",
+                "too-short",
+                speech_seconds=found,
+                needed_seconds=min_seconds,
+            )
+        raise RecordingError("no speech found", "no-speech")
     gain = 10 ** ((LEVEL_DB - activity.level_db) / 20)
     return Speech(audio, activity, power[activity.kept] * np.float32(gain**2), gain * scale)
 

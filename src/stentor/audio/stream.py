@@ -120,7 +120,7 @@ def open_tracks(recording: Recording) -> Iterator[list[AudioStream]]:
         parts = stack.enter_context(closing(open_parts(recording)))
         first = next(parts)
         numbers = _track_numbers(recording.track, len(first.streams.audio), live=live)
-        streams, cause = [], ""
+        streams, causes = [], []
         for number in numbers:
             if number != numbers[0]:  # each reads at its own pace, so none is held in memory
                 parts = stack.enter_context(closing(open_parts(recording)))
@@ -128,9 +128,9 @@ def open_tracks(recording: Recording) -> Iterator[list[AudioStream]]:
             try:
                 streams.append(AudioStream(Track(first, parts, number), live=live))
             except _NothingDecodesError as error:
-                cause = str(error)
+                causes.append(error)
         if not streams:
-            raise undecodable(recording, cause)
+            raise undecodable(recording, causes[-1])
         yield streams
 
 
@@ -150,7 +150,11 @@ def _track_numbers(chosen: int | None, count: int, *, live: bool) -> range:
             raise RecordingError(f"it has no track {chosen}; {own}")
         return range(chosen, chosen + 1)
     if count > (1 if live else MAX_TRACKS):
-        raise RecordingError(f"it has {count} sound tracks; choose one with `track=`")
+        raise RecordingError(
+            t"it has {count} sound tracks; choose one with {'track':option}",
+            "many-tracks",
+            tracks=count,
+        )
     return range(1, count + 1)
 
 

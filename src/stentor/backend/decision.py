@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from stentor.base.arrays import Flags, Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 
 Decision = Literal["match", "inconclusive", "no-match"]
 
@@ -24,9 +24,9 @@ class Rule:
 
     def __post_init__(self) -> None:
         if not 0 < self.prior <= 1:
-            raise StentorError(f"the prior must be above 0 and at most 1, not {self.prior}")
+            raise OptionError(f"the prior must be above 0 and at most 1, not {self.prior}")
         if not 0.5 < self.confidence < 1:
-            raise StentorError(f"the confidence must be between 0.5 and 1, not {self.confidence}")
+            raise OptionError(f"the confidence must be between 0.5 and 1, not {self.confidence}")
 
     def posteriors(self, log10_ratios: Floats) -> Floats:
         """Each candidate's probability. What they leave of 1 is a stranger's."""

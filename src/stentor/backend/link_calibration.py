@@ -116,12 +116,12 @@ class Trials:
 
         def measured(target: Flags, impostor: Flags) -> Effect:
             sitting, lead = (
-                (scores[target].mean() - scores[impostor].mean()) / each.separation[target].mean()
-                for scores, each in ((clean, expected), (heard, linked))
+                float((own[target].mean() - own[impostor].mean()) / each.separation[target].mean())
+                for own, each in ((clean, expected), (heard, linked))
             )
-            offset, sitting = heard[impostor].mean(), max(sitting, 1)
-            spread = FOLD_SPREAD * ((heard - offset) / linked.spread)[impostor].std()
-            return Effect(max(offset, 0), spread, np.clip(lead / sitting, 0, 1), sitting)
+            offset, sitting = float(heard[impostor].mean()), max(sitting, 1)
+            spread = FOLD_SPREAD * float(((heard - offset) / linked.spread)[impostor].std())
+            return Effect(max(offset, 0), spread, float(np.clip(lead / sitting, 0, 1)), sitting)
 
         of_all = measured(target, impostor)
         people = len(np.unique(self.families[impostor & self.real, 1]))

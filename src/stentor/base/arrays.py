@@ -17,7 +17,7 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.sqrt(np.einsum("...i,...i->...", vectors, vectors) + TINY)[..., None]
 
 
-def decibels(power: Floats) -> Floats:
+def decibels(power: Floats | np.floating[Any]) -> Floats:
     return 10 * np.log10(power + TINY)
 
 
@@ -36,7 +36,7 @@ def quantile(values: Floats, share: float) -> Any:
     return below + (above - below) * part
 
 
-def moving(values: Floats, width: int) -> Floats:
+def moving[T: np.generic](values: NDArray[T], width: int) -> NDArray[T]:
     """Return (width, *values.shape): each row's neighbours, with the ends repeated."""
     offsets = np.arange(width)[:, None] - width // 2
     return values.take(offsets + np.arange(len(values)), axis=0, mode="clip")

@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Protocol, TypeIs
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError
+from stentor.base.messages import Text
 from stentor.base.tables import Table, column_name
 
 NAME = "the data frame"
@@ -23,8 +24,8 @@ class DataFrame(Protocol):
 
 
 class _FrameTable(Table):
-    def error(self, row: int, cause: str) -> StentorError:
-        return StentorError(f"{NAME}, row {self.lines[row]}: {cause}")
+    def error(self, row: int, cause: Text) -> ListError:
+        return ListError(t"{NAME}, row {self.lines[row]}: {cause}", "bad-list", row=self.lines[row])
 
 
 def is_data_frame(value: object) -> TypeIs[DataFrame]:
@@ -43,9 +44,9 @@ def table_of(frame: DataFrame | Mapping[str, Any], required: Collection[str]) ->
     headings = list(source if isinstance(source, Mapping) else source.columns)
     names = [column_name(str(heading)) for heading in headings]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise StentorError(f"{NAME} has two columns named {twice[0]}")
+        raise ListError(f"{NAME} has two columns named {twice[0]}")
     if missing := [name for name in required if name not in names]:
-        raise StentorError(f"{NAME} has no column {missing[0]}; it has: {', '.join(names)}")
+        raise ListError(f"{NAME} has no column {missing[0]}; it has: {', '.join(names)}")
     columns = {n: list(map(_cell, source[h])) for n, h in zip(names, headings, strict=True)}
     rows = len(next(iter(columns.values()), ()))
     return _FrameTable(Path(NAME), columns, list(range(rows)), ",")

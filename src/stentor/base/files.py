@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import OutputError
 from stentor.base.filetypes import beginning, is_label_file, is_recording, is_text
 
 PathLike = str | os.PathLike[str]
@@ -29,7 +29,7 @@ def home() -> Path:
 def file_path(path: PathLike) -> Path:
     """Refuse a name that ends as a folder's does, which `Path` would turn into a file's."""
     if os.fspath(path).endswith(("/", os.sep, "/.")):
-        raise StentorError(f"{path} names a folder; add a file's name to it")
+        raise OutputError(f"{path} names a folder; add a file's name to it")
     return Path(path)
 
 
@@ -47,24 +47,26 @@ def check_output(
     """
     target = file_path(path)
     if not target.name.lower().endswith(suffixes):
-        raise StentorError(f"the name of the output {target} must end in {' or '.join(suffixes)}")
+        raise OutputError(f"the name of the output {target} must end in {' or '.join(suffixes)}")
     if target.is_dir():
-        raise StentorError(f"{target} is a folder; give a file name for the output")
+        raise OutputError(f"{target} is a folder; give a file name for the output")
     if target.exists() and not target.is_file():
-        raise StentorError(f"{target} is a device or a pipe; give a file name for the output")
+        raise OutputError(f"{target} is a device or a pipe; give a file name for the output")
     if not target.parent.is_dir():
-        raise StentorError(f"cannot write {target}: there is no folder {target.parent}")
+        raise OutputError(f"cannot write {target}: there is no folder {target.parent}")
     if target.exists() and any(Path(p).exists() and target.samefile(p) for p in inputs):
-        raise StentorError(f"{target} is an input, and will not be overwritten")
+        raise OutputError(f"{target} is an input, and will not be overwritten")
     if not (start := beginning(target)):
         return target
     if start.startswith(SQLITE_MAGIC):
-        raise StentorError(f"{target} is a store or database, and will not be overwritten")
+        raise OutputError(f"{target} is a store or database, and will not be overwritten")
     if force is None and (is_recording(target) or is_label_file(target)):
         kind = "recording" if is_recording(target) else "label file"
-        raise StentorError(f"{target} is a {kind}, and will not be overwritten")
+        raise OutputError(f"{target} is a {kind}, and will not be overwritten")
     if force is False:
-        raise StentorError(f"{target} exists; give another name, or replace it with `force=`")
+        raise OutputError(
+            t"{target} exists; give another name, or replace it with {'force':option}"
+        )
     return target
 
 
@@ -84,10 +86,10 @@ def check_outputs(
     wanted = [(path, None) for path in paths] + [(path, force) for path in labels]
     targets = [check_output(p, read, force=f).resolve() for p, f in wanted if p is not None]
     if len(set(targets)) < len(targets):
-        raise StentorError("two of the outputs have the same name")
+        raise OutputError("two of the outputs have the same name")
     for target in targets:
         if not is_text(beginning(target)) and not is_label_file(target):
-            raise StentorError(f"{target} is not a text file, and will not be overwritten")
+            raise OutputError(f"{target} is not a text file, and will not be overwritten")
 
 
 def check_new_folder(path: PathLike) -> Path:
@@ -96,7 +98,7 @@ def check_new_folder(path: PathLike) -> Path:
     if not folder.exists():
         return check_output(folder)
     if not folder.is_dir() or any(folder.iterdir()):
-        raise StentorError(f"{folder} is in use; name a new or empty folder")
+        raise OutputError(f"{folder} is in use; name a new or empty folder")
     return folder
 
 
@@ -107,7 +109,7 @@ def make_folder(path: PathLike) -> None:
             if not folder.is_dir():
                 folder.mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
-        raise StentorError(f"cannot make the folder {path}: {error.strerror}") from error
+        raise OutputError(f"cannot make the folder {path}: {error.strerror}") from error
 
 
 @contextmanager
@@ -123,6 +125,6 @@ def replacing(path: PathLike, *, force: bool | None = None, private: bool = True
         yield scratch
         scratch.replace(target)
     except OSError as error:
-        raise StentorError(f"cannot write {target}: {error.strerror or error}") from error
+        raise OutputError(f"cannot write {target}: {error.strerror or error}") from error
     finally:
         scratch.unlink(missing_ok=True)

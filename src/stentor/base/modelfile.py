@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from stentor.base.arrays import Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import ModelError
 from stentor.base.files import PathLike, replacing
 
 FORMAT_VERSION = 1
@@ -41,19 +41,19 @@ def open_model_file(path: PathLike, *kinds: str) -> Iterator[ModelFile]:
     if the block finds settings or arrays missing or malformed.
     """
     if not Path(path).is_file():
-        raise StentorError(f"{path}: no such model file")
+        raise ModelError(f"{path}: no such model file")
     try:
         with safe_open(path, framework="numpy") as file:
             header = json.loads((file.metadata() or {})["stentor"])
             if header["format"] > FORMAT_VERSION:
-                raise StentorError(f"{path} was written by a newer Stentor; upgrade to read it")
+                raise ModelError(f"{path} was written by a newer Stentor; upgrade to read it")
             if header["kind"] not in kinds:
-                raise StentorError(
+                raise ModelError(
                     f"{path} is a model of kind {header['kind']}; this needs {' or '.join(kinds)}"
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         yield ModelFile(header["kind"], header["settings"], arrays)
     except OSError as error:
-        raise StentorError(f"cannot read {path}: {error}") from error
+        raise ModelError(f"cannot read {path}: {error}") from error
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise StentorError(f"{path} is not a Stentor model file, or is damaged") from error
+        raise ModelError(f"{path} is not a Stentor model file, or is damaged") from error

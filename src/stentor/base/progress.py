@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from typing import Protocol
 
+from stentor.base.messages import Code, Field, Message, Text
+
 log = logging.getLogger("stentor")
 
 
@@ -21,6 +23,10 @@ def track[T](items: Iterable[T], label: str, total: int | None = None) -> Iterat
     return show(items, label, total) if show else iter(items)
 
 
-def note(message: str) -> None:
+def note(text: Text, code: Code = "note", /, **fields: Field) -> None:
     """Tell the user something that is not a result, through the ``stentor`` logger."""
-    log.warning("%s", message)
+    log.warning(Message(text, code, **fields))
+
+
+def message_of(record: logging.LogRecord) -> Message:
+    return record.msg if isinstance(record.msg, Message) else Message(record.getMessage())

@@ -10,8 +10,9 @@ from itertools import batched, chain, islice
 from pathlib import Path
 from typing import TextIO
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError
 from stentor.base.files import PathLike, replacing
+from stentor.base.messages import Text
 
 MAX_TEXT_BYTES = 2**30
 MAX_LINES = 10_000_000
@@ -35,8 +36,13 @@ class Table:
     lines: list[int]
     delimiter: str
 
-    def error(self, row: int, cause: str) -> StentorError:
-        return StentorError(f"{self.path}, line {self.lines[row]}: {cause}")
+    def error(self, row: int, cause: Text) -> ListError:
+        return ListError(
+            t"{self.path}, line {self.lines[row]}: {cause}",
+            "bad-list",
+            file=str(self.path),
+            line=self.lines[row],
+        )
 
     def named(self, names: Iterable[str]) -> Table:
         """The same cells under other column names."""
@@ -47,16 +53,16 @@ def read_text(path: PathLike) -> str:
     """Read a UTF-8 file, with or without a byte-order mark, with any line endings."""
     try:
         if Path(path).stat().st_size > MAX_TEXT_BYTES:
-            raise StentorError(f"{path} is larger than the limit of 1 GiB for a list; split it")
+            raise ListError(f"{path} is larger than the limit of 1 GiB for a list; split it")
         text = Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise StentorError(f"cannot read {path}: {error.strerror}") from error
+        raise ListError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise StentorError(f"{path} is not UTF-8 text; in a spreadsheet, save it as CSV UTF-8")
+        raise ListError(f"{path} is not UTF-8 text; in a spreadsheet, save it as CSV UTF-8")
     if text.count("\n") > MAX_LINES:
-        raise StentorError(f"{path} is longer than the limit of {MAX_LINES:,} lines; split it")
+        raise ListError(f"{path} is longer than the limit of {MAX_LINES:,} lines; split it")
     return text
 
 
@@ -82,7 +88,7 @@ def read_table(path: PathLike, required: Collection[str]) -> Table:
 def parse_table(text: str, path: PathLike, required: Collection[str]) -> Table:
     """As `read_table`, given the text."""
     if (header := find_header(text, required)) is None:
-        raise StentorError(f"{path} has no header row that names: {', '.join(required)}")
+        raise ListError(f"{path} has no header row that names: {', '.join(required)}")
     skipped, delimiter = header
     source = islice(_lines(text), skipped, None)
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -98,12 +104,12 @@ def parse_table(text: str, path: PathLike, required: Collection[str]) -> Table:
         first = next(reader)
         names = list(map(column_name, first))
         if twice := [name for name, count in Counter(names).items() if name and count > 1]:
-            raise StentorError(f"{path} has two columns named {twice[0]}")
+            raise ListError(f"{path} has two columns named {twice[0]}")
         if missing := [name for name in required if name not in names]:
-            raise StentorError(f"{path} has no column {missing[0]}; check the quotes in its header")
+            raise ListError(f"{path} has no column {missing[0]}; check the quotes in its header")
         columns = _transpose(rows(first), names)
     except csv.Error as error:
-        raise StentorError(f"{path}, line {skipped + reader.line_num}: {error}") from error
+        raise ListError(f"{path}, line {skipped + reader.line_num}: {error}") from error
     return Table(Path(path), columns, lines, delimiter)
 
 
@@ -121,7 +127,7 @@ def parse_words(text: str, path: PathLike) -> Table:
             if row and row[0][0] != "#":
                 lines.append(number)
                 if len(row) != width:
-                    raise StentorError(
+                    raise ListError(
                         f"{path}, line {number}: {len(row)} fields, where line {lines[0]} has "
                         f"{width}; for names with spaces, use a CSV with a header"
                     )

@@ -1,7 +1,6 @@
 """Identifications, in words that need no statistics."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from stentor.base.errors import Refusal
@@ -49,7 +48,7 @@ def print_identifications(
         bases.add(result.calibration)
         why = IN_WORDS[result.reason] if result.reason else ""
         if result.remedy:
-            remedies.setdefault(why, result.remedy)
+            remedies.setdefault(why, as_flags(result.remedy))
         answers = {
             "match": f"yes, {claim}" if claim else result.speaker,
             "no-match": f"no, not {claim}" if claim else stranger,
@@ -66,7 +65,7 @@ def print_identifications(
             "Speech": f"{result.speech_seconds:.1f} s",
         } | {name: cell for name, cell in (("Via", result.via), ("Notes", result.notes)) if cell}
 
-    print_results(map(_with_flags, results), form, table_row=row, csv_rows=_candidate_rows)
+    print_results(results, form, table_row=row, csv_rows=_candidate_rows)
     if bases:
         advice = (f"{why}: {printable(remedy)}." for why, remedy in remedies.items())
         print(
@@ -77,12 +76,6 @@ def print_identifications(
             *legend(notes),
             sep="\n",
         )
-
-
-def _with_flags(result: Identification | Refusal) -> Identification | Refusal:
-    if isinstance(result, Refusal) or not result.remedy:
-        return result
-    return replace(result, remedy=as_flags(result.remedy))
 
 
 def _candidate_rows(result: Identification) -> Iterator[Record]:

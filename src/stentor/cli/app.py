@@ -11,6 +11,7 @@ import typer
 
 import stentor
 from stentor.base.errors import StentorError
+from stentor.base.messages import Message
 from stentor.base.progress import log, tracker
 from stentor.cli import commands
 from stentor.cli.groups import app
@@ -45,7 +46,7 @@ def run(arguments: list[str] | None = None) -> int:
     except SystemExit as stop:
         return int(stop.code or terminal.saw_error)
     except StentorError as error:
-        log.error("stentor: %s", error)
+        log.error(Message(t"stentor: {error}"))
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         log.error("stentor: %s%s", where, error.strerror or error)

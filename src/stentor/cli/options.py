@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.base.files import file_path
 from stentor.base.filetypes import AUDIO_SUFFIXES, RAW_ENCODINGS
 
@@ -131,7 +131,7 @@ def recordings_from(
     from stentor.corpus.reader import gather, read_corpus
 
     if bool(audio) == bool(listed):
-        raise StentorError("name the recordings, or give a list with --from, but not both")
+        raise OptionError("name the recordings, or give a list with --from, but not both")
     return gather(
         read_corpus(listed) if listed else audio or [],
         channel=channel,
@@ -143,7 +143,7 @@ def recordings_from(
 
 def check_name_first(name: str) -> None:
     if name.lower().endswith(tuple(AUDIO_SUFFIXES)) or (os.sep in name and os.path.isdir(name)):  # noqa: PTH112
-        raise StentorError(f"{name} looks like audio; the speaker's name comes first")
+        raise OptionError(f"{name} looks like audio; the speaker's name comes first")
 
 
 def roster_from(among: list[str] | None) -> list[str] | None:

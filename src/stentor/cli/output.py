@@ -11,6 +11,7 @@ from typing import Any
 import typer
 
 from stentor.base.errors import Refusal
+from stentor.base.messages import Message
 from stentor.base.tables import write_rows
 from stentor.cli.options import Format
 from stentor.cli.terminal import as_flags, printable
@@ -24,6 +25,8 @@ def as_record(value: Any) -> Any:
     """Turn a result into what JSON can hold. A number that is not finite becomes None."""
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
+    if isinstance(value, Message):
+        return as_flags(value)
     if value is None or isinstance(value, str | int):
         return value
     if is_dataclass(value):
@@ -55,13 +58,14 @@ def print_results[T](
             counts[isinstance(result, Refusal)] += 1
             if isinstance(result, Refusal):
                 result.report()
-                yield Refusal(result.file, as_flags(result.error))
-            else:
-                yield result
+            yield result
 
     if form is Format.jsonl:
         for result in counted():
-            print(json.dumps(as_record(result), ensure_ascii=False), flush=True)
+            record = as_record(result)
+            if isinstance(result, Refusal):
+                record |= {"code": result.code, "fields": result.fields}
+            print(json.dumps(record, ensure_ascii=False), flush=True)
     elif form is Format.csv:
         write_rows(sys.stdout, _csv_lines(counted(), csv_rows))
     elif rows := [table_row(r) for r in counted() if not isinstance(r, Refusal)]:

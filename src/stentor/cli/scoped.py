@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 from typer.core import TyperCommand
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.cli.options import recordings_from
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Named:
         options, numbers = self.options, {}
         for name in sorted(options.keys() & {"channel", "track", "raw-rate"}):
             if not (options[name].isdecimal() and len(options[name]) < 10):
-                raise StentorError(f"the {name} is {options[name]!r}; give a number from 1")
+                raise OptionError(f"the {name} is {options[name]!r}; give a number from 1")
             numbers[name.replace("-", "_")] = int(options[name])
         audio = read_corpus(self.path, needs=["speaker"]) if self.corpus else self.path
         found = gather(audio, raw_encoding=options.get("raw-encoding"), **numbers)
@@ -55,7 +55,7 @@ class Named:
             found = [replace(recording, effort=options["effort"]) for recording in found]
         if "speaker" in options:
             if self.questioned:
-                raise StentorError(f"{self.path}: --speaker is only for known recordings")
+                raise OptionError(f"{self.path}: --speaker is only for known recordings")
             found = [replace(recording, speaker=options["speaker"]) for recording in found]
         return list(map(self.part_of, found))
 
@@ -65,7 +65,7 @@ class Named:
 
         options = self.options
         if ("labels" in options) != ("label" in options) or {"labels", "time"} <= options.keys():
-            raise StentorError(f"{self.path}: give --labels with --label, or else --time")
+            raise OptionError(f"{self.path}: give --labels with --label, or else --time")
         if "time" in options:
             return replace(recording, spans=parse_times(options["time"]))
         if "labels" in options:
@@ -78,7 +78,7 @@ def parts_from(
 ) -> list[Recording]:
     """As `recordings_from`, where the command may be `selecting` by times or labels."""
     if selecting and listed:
-        raise StentorError(NOT_FOR_LISTS)
+        raise OptionError(NOT_FOR_LISTS)
     if not (selecting and named):
         return recordings_from([each.path for each in named], listed, *reading)
     return [each.part_of(r) for each in named for r in recordings_from([each.path], None, *reading)]

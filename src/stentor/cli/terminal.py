@@ -1,11 +1,13 @@
 """Standard error: notes, refusals and progress."""
 
 import logging
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
+
+from stentor.base.messages import Code, Message
+from stentor.base.progress import message_of
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -14,13 +16,14 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 0.7  # work that is done sooner shows no bar
 LOG_EVERY_SECONDS = 15  # where standard error is a file or a pipe
 FLAGS = {"source": "--from"}  # where a flag is not named as its keyword is
+HINTS: dict[Code | None, str] = {"needs-shouts": ", enrolled with --effort shouted"}
 
 
-def as_flags(message: str) -> str:
-    """Spell the Python keywords that a library message names, such as `channel=`, as flags."""
-    return re.sub(
-        r"`([a-z_]+)=`", lambda word: FLAGS.get(word[1], "--" + word[1].replace("_", "-")), message
-    )
+def as_flags(text: str) -> str:
+    """Word a library message for the terminal, with its options as flags."""
+    message = Message(text)
+    flagged = message.spelled(lambda keyword: FLAGS.get(keyword, f"--{keyword.replace('_', '-')}"))
+    return flagged + HINTS.get(message.code, "")
 
 
 def printable(text: str) -> str:
@@ -41,7 +44,7 @@ class Terminal(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self.saw_error |= record.levelno >= logging.ERROR
         prefix = "" if record.levelno >= logging.ERROR else "note: "
-        print(prefix + printable(as_flags(record.getMessage())), file=sys.stderr)
+        print(prefix + printable(as_flags(message_of(record))), file=sys.stderr)
 
     def track[T](self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
         interactive = sys.stderr.isatty()

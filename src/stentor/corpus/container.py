@@ -66,14 +66,14 @@ def has_sound(path: Path) -> bool:
         return False
 
 
-def undecodable(recording: Recording, otherwise: str) -> RecordingError:
+def undecodable(recording: Recording, otherwise: RecordingError) -> RecordingError:
     """The error for a recording of which nothing decodes."""
     if re.match(rb"NIST_1A.*sample_coding[^\n]*shorten", _start(_source(recording)), re.DOTALL):
         return RecordingError(
             "this SPHERE file is compressed with shorten, in a form that FFmpeg cannot decode; "
             "convert it with sph2pipe"
         )
-    return RecordingError(otherwise)
+    return otherwise
 
 
 def _source(recording: Recording) -> _Source:
@@ -109,7 +109,7 @@ def _open_whole(recording: Recording, source: _Source, start: bytes) -> InputCon
     except RecordingError as error:
         if raw:
             return _open_headerless(recording, source, suffix)
-        raise undecodable(recording, str(error)) from error
+        raise undecodable(recording, error) from error
     if container.format.name in RATELESS:
         container.close()
         return _open_headerless(recording, source, suffix)
@@ -123,8 +123,9 @@ def _open_headerless(recording: Recording, source: _Source, suffix: str) -> Inpu
     encoding, rate = HEADERLESS.get(suffix, (None, None))
     encoding, rate = recording.raw_encoding or encoding, recording.raw_rate or rate
     if encoding is None or rate is None:
-        needed = ["`raw_encoding=`"] * (encoding is None) + ["`raw_rate=`"] * (rate is None)
-        raise RecordingError(f"it has no header; say how to read it with {' and '.join(needed)}")
+        needed = t"{'raw_rate' if encoding else 'raw_encoding':option}"
+        needed += t"" if encoding or rate else t" and {'raw_rate':option}"
+        raise RecordingError(t"it has no header; say how to read it with {needed}", "no-header")
     # With nothing left to find out, a live stream need not be read ahead.
     return _open(source, encoding, sample_rate=str(rate), probesize="32")
 
@@ -142,7 +143,7 @@ def _open(source: _Source, demuxer: str | None = None, **options: str) -> InputC
     try:
         container = av.open(target, "r", format=demuxer, options=options)
     except (av.FFmpegError, ValueError) as error:
-        raise RecordingError("not an audio file, or too damaged to read") from error
+        raise RecordingError("not an audio file, or too damaged to read", "not-audio") from error
     except OSError as error:
         raise RecordingError(f"cannot be read: {error.strerror or error}") from error
     if container.format.name in PLAYLISTS:

@@ -54,4 +54,4 @@ def _attempt[R](function: Callable[[Recording], R], recording: Recording) -> R |
     try:
         return function(recording)
     except RecordingError as error:
-        return Refusal(recording.name, str(error))
+        return Refusal(recording.name, error.message)

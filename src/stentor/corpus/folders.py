@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError
 from stentor.base.filetypes import AUDIO_SUFFIXES, MEDIA_SIGNATURE, beginning, is_text
 from stentor.base.progress import note
 from stentor.base.wording import count
@@ -52,7 +52,7 @@ def _files(folder: Path, above: frozenset[str]) -> Iterator[Path]:
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
-        raise StentorError(f"cannot read the folder {folder}: {error.strerror}") from error
+        raise ListError(f"cannot read the folder {folder}: {error.strerror}") from error
     for entry in entries:
         if not is_hidden(entry.name):
             path = folder / entry.name

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError, StentorError
 from stentor.base.tables import read_text
 from stentor.corpus.lists import exists, parse_effort, parse_sex, resolve_path
 from stentor.corpus.names import parse_speaker
@@ -57,15 +57,20 @@ def _read_map[T](path: Path, parse: Callable[[str], T]) -> dict[str, T]:
             try:
                 value = parse("".join(words[1:]).strip())
                 if entries.setdefault(unicodedata.normalize("NFC", words[0]), value) != value:
-                    raise StentorError("this id is listed twice")
+                    raise ListError("this id is listed twice")
             except StentorError as error:
-                raise StentorError(f"{path}, line {number} ({words[0]}): {error}") from None
+                raise ListError(
+                    t"{path}, line {number} ({words[0]}): {error}",
+                    "bad-list",
+                    file=str(path),
+                    line=number,
+                ) from None
     return entries
 
 
 def _file(entry: str, folder: Path) -> Path:
     if entry.endswith("|") or entry.startswith("|"):
-        raise StentorError("this is a shell command, which Stentor never runs; give a file's path")
+        raise ListError("this is a shell command, which Stentor never runs; give a file's path")
     beside = resolve_path(entry, folder)
     # Kaldi's own recipes write paths relative to the working directory.
     return beside if exists(beside) else resolve_path(entry, Path())
@@ -76,13 +81,13 @@ def _segment(entry: str, files: Collection[str]) -> tuple[str, tuple[float, floa
         key, *times = unicodedata.normalize("NFC", entry).split()
         start, end = map(float, times[:2])
     except ValueError:
-        raise StentorError("a segment needs a recording, a start and an end in seconds") from None
+        raise ListError("a segment needs a recording, a start and an end in seconds") from None
     end = math.inf if end == -1 else end
     if not 0 <= start < end:
-        raise StentorError(f"a segment cannot run from {times[0]} to {times[1]} seconds")
+        raise ListError(f"a segment cannot run from {times[0]} to {times[1]} seconds")
     if key not in files:
-        raise StentorError(f"{key} is not in wav.scp")
+        raise ListError(f"{key} is not in wav.scp")
     channel = " ".join(times[2:])
     if channel and channel.upper() not in CHANNELS:
-        raise StentorError(f"the channel is {channel!r}; Kaldi counts channels from 0")
+        raise ListError(f"the channel is {channel!r}; Kaldi counts channels from 0")
     return key, (start, end), CHANNELS.get(channel.upper())

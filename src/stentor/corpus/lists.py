@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import Path, PureWindowsPath
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError, StentorError
 from stentor.base.tables import UNKNOWN, Table, read_table, whole_number
 from stentor.corpus.names import parse_speaker
 from stentor.corpus.recording import LABELS, Recording
@@ -26,7 +26,7 @@ def recordings_of(table: Table) -> list[Recording]:
         try:
             recordings.append(_recording(dict(zip(table.columns, cells, strict=True)), folder))
         except StentorError as error:
-            raise table.error(index, str(error)) from None
+            raise table.error(index, error.message) from None
     return recordings
 
 
@@ -57,7 +57,7 @@ def _parse_number(column: str, cell: str) -> int | None:
     digits = _THOUSANDS.sub("", cell) if column == "raw_rate" else cell
     number = whole_number(digits) if cell else None
     if cell.lower() not in UNKNOWN and (number is None or number < 1):
-        raise StentorError(f"the {column} is {cell!r}; give a number from 1")
+        raise ListError(f"the {column} is {cell!r}; give a number from 1")
     return number
 
 
@@ -72,18 +72,18 @@ def parse_effort(cell: str) -> str | None:
 def parse_sex(cell: str) -> str | None:
     word = cell.lower()
     if word not in SEXES and word not in UNKNOWN and word not in OTHER_SEXES:
-        raise StentorError(f"the sex is {cell!r}; write f or m, or leave it empty")
+        raise ListError(f"the sex is {cell!r}; write f or m, or leave it empty")
     return SEXES.get(word)
 
 
 def resolve_path(cell: str, folder: Path) -> Path:
     """Find the file that a list means, though it was written on another system."""
     if not cell:
-        raise StentorError("the path is empty")
+        raise ListError("the path is empty")
     if "\\" not in cell and ":" not in cell and cell.isascii() and not cell.startswith("~/"):
         return folder / cell
     if PureWindowsPath(cell).drive and not Path(cell).is_absolute() and not exists(folder / cell):
-        raise StentorError(f"{cell} is on a Windows drive; make it relative to the list")
+        raise ListError(f"{cell} is on a Windows drive; make it relative to the list")
     portable = str(Path.home() / cell[2:]) if cell.startswith("~/") else cell.replace("\\", "/")
     composed, decomposed = (unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))
     spellings = (folder / spelling for spelling in (cell, portable, composed, decomposed))

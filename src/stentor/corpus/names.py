@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 
 MAX_NAME_LENGTH = 200
 NOBODY = frozenset({"", "-", "?", "n/a", "#n/a", "unknown"})  # but Na and Nan are people's names
@@ -12,14 +12,14 @@ NOBODY = frozenset({"", "-", "?", "n/a", "#n/a", "unknown"})  # but Na and Nan a
 def clean_name(name: str) -> str:
     """Give a name its one form: composed Unicode, with single plain spaces."""
     if not isinstance(name, str):
-        raise StentorError(f"a speaker's name must be text, not {name!r}")
+        raise OptionError(f"a speaker's name must be text, not {name!r}")
     cleaned = " ".join(unicodedata.normalize("NFC", name).split())
     if not cleaned:
-        raise StentorError("a speaker's name cannot be empty")
+        raise OptionError("a speaker's name cannot be empty")
     if len(cleaned) > MAX_NAME_LENGTH:
-        raise StentorError(f"a speaker's name is limited to {MAX_NAME_LENGTH} characters")
+        raise OptionError(f"a speaker's name is limited to {MAX_NAME_LENGTH} characters")
     if not cleaned.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") for c in cleaned):
-        raise StentorError(f"the name {cleaned!r} has a character that cannot be printed")
+        raise OptionError(f"the name {cleaned!r} has a character that cannot be printed")
     return cleaned
 
 
@@ -40,7 +40,7 @@ def check_distinct(names: Iterable[str], *, where: object = "") -> None:
     for name in names:
         if (other := seen.setdefault(name_key(name), name)) != name:
             place = f"{where}: " if where else ""
-            raise StentorError(
+            raise OptionError(
                 f"{place}are {other!r} and {name!r} one speaker? Use one spelling if so, "
                 "and names that differ by more than case if not"
             )

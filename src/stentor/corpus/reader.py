@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from stentor.base.data_frames import DataFrame, is_data_frame, table_of
 from stentor.base.display import Results
-from stentor.base.errors import StentorError
+from stentor.base.errors import CorpusError, ListError, OptionError
 from stentor.base.files import PathLike
 from stentor.base.filetypes import AUDIO_SUFFIXES
 from stentor.base.progress import note
@@ -44,14 +44,14 @@ def read_corpus(corpus: CorpusInput, *, needs: Sequence[str] = ()) -> Results[Re
         found = [_tidy(part)] if isinstance(part, Recording) else _read_one(part)
         where = f"{part}: " if isinstance(part, str | os.PathLike) else ""
         if not found:
-            raise StentorError(f"{where}no recordings are listed or found there")
+            raise ListError(f"{where}no recordings are listed or found there")
         for column in needs:
             if unlabelled := [r for r in found if r.label(column) is None]:
                 whose = "no recording has a" if len(unlabelled) == len(found) > 1 else None
-                raise StentorError(f"{where}{whose or f'{unlabelled[0].name} has no'} {column}")
+                raise CorpusError(f"{where}{whose or f'{unlabelled[0].name} has no'} {column}")
         recordings += found
     if not recordings:
-        raise StentorError("no recordings were given")
+        raise OptionError("no recordings were given")
     check_distinct(dict.fromkeys(r.speaker for r in recordings if r.speaker))
     return recordings
 
@@ -83,7 +83,7 @@ def _read_one(part: PathLike | DataFrame) -> list[Recording]:
         return recordings_of(table_of(part, ["path"]))
     path = Path(part)
     if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file():
-        raise StentorError(f"{path} is one recording; a CSV list or a folder is needed here")
+        raise OptionError(f"{path} is one recording; a CSV list or a folder is needed here")
     if not path.is_dir():
         return read_list(path)
     if (path / "corpus.csv").is_file():
@@ -122,7 +122,7 @@ def gather(
         for r in _expand(audio)
     ]
     if not recordings:
-        raise StentorError("no recordings were given")
+        raise OptionError("no recordings were given")
     return recordings
 
 
@@ -147,7 +147,7 @@ def _expand(audio: Any) -> Iterator[Recording]:
             yield Recording(audio)
         case str() | os.PathLike():
             if not (files := audio_files(Path(audio))):
-                raise StentorError(f"{audio}: no audio files are in this folder")
+                raise ListError(f"{audio}: no audio files are in this folder")
             yield from map(Recording, files)
         case _ if is_data_frame(audio):
             yield from _read_one(audio)
@@ -155,7 +155,7 @@ def _expand(audio: Any) -> Iterator[Recording]:
             for item in audio:
                 yield from _expand(item)
         case _:
-            raise StentorError(
+            raise OptionError(
                 "give a path, a file's bytes, or samples with their rate as Samples(array, rate), "
                 f"not a bare {type(audio).__name__}"
             )
@@ -176,13 +176,13 @@ def _content(data: object, name: str) -> bytes:
     if isinstance(data, bytes | bytearray | memoryview):
         return bytes(data)
     if not isinstance(data, BinaryStream) or isinstance(data, io.TextIOBase):
-        raise StentorError(f"{name}: give bytes, or a stream that was opened in binary mode")
+        raise OptionError(f"{name}: give bytes, or a stream that was opened in binary mode")
     content = io.BytesIO()
     try:
         while part := data.read(2**20):
             content.write(part)
             if content.tell() > MAX_STREAM_BYTES:
-                raise StentorError(f"{name}: a stream is limited to 2 GiB; give a file's path")
+                raise OptionError(f"{name}: a stream is limited to 2 GiB; give a file's path")
     except (OSError, ValueError) as error:
-        raise StentorError(f"cannot read {name}: {error}") from error
+        raise ListError(f"cannot read {name}: {error}") from error
     return content.getvalue()

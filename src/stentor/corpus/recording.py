@@ -9,7 +9,7 @@ from typing import Any, Protocol, runtime_checkable
 from numpy.typing import NDArray
 
 from stentor.base.display import Result
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.base.filetypes import RAW_ENCODINGS
 
 LABELS = ("speaker", "sex", "effort", "text", "session")
@@ -67,9 +67,9 @@ class Recording(Result):
     def __post_init__(self) -> None:
         if self.raw_encoding not in (None, *RAW_ENCODINGS):
             choices = ", ".join(RAW_ENCODINGS)
-            raise StentorError(f"the raw encoding is {self.raw_encoding!r}; choose from {choices}")
+            raise OptionError(f"the raw encoding is {self.raw_encoding!r}; choose from {choices}")
         if self.raw_rate is not None and not 0 < self.raw_rate < 2**31:
-            raise StentorError(f"the raw rate is {self.raw_rate}; give it in Hz, such as 8000")
+            raise OptionError(f"the raw rate is {self.raw_rate}; give it in Hz, such as 8000")
 
     @property
     def part(self) -> tuple[object, ...]:

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError
 from stentor.base.tables import find_header, read_table, read_text
 
 
@@ -18,7 +18,7 @@ def read_roster(entries: Iterable[str]) -> list[str]:
             try:
                 names += next(csv.reader([entry], skipinitialspace=True))
             except csv.Error as error:
-                raise StentorError(f"cannot read the names {entry!r}: {error}") from error
+                raise ListError(f"cannot read the names {entry!r}: {error}") from error
         elif find_header(text := read_text(entry), ["speaker"]):
             names += read_table(entry, ["speaker"]).columns["speaker"]
         else:

@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError, OptionError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
 from stentor.base.tables import read_text
@@ -26,10 +26,10 @@ def parse_times(text: str) -> Spans:
     spans = []
     for part in text.split(","):
         if not (found := _RANGE.fullmatch(part)):
-            raise StentorError(f"cannot read the time range {part!r}; write 10-25.5 or 1:10-1:30")
+            raise OptionError(f"cannot read the time range {part!r}; write 10-25.5 or 1:10-1:30")
         start, end = _seconds(found[1]), _seconds(found[2]) if found[2] else math.inf
         if end <= start:
-            raise StentorError(f"the time range {part.strip()} does not end after it starts")
+            raise OptionError(f"the time range {part.strip()} does not end after it starts")
         spans.append((start, end))
     return tuple(spans)
 
@@ -56,14 +56,14 @@ def select_label(recording: Recording, labels: PathLike, label: str) -> Recordin
     chosen = chosen or [i for name, tier in tiers.items() if _plain(name) == wanted for i in tier]
     if not chosen:
         choices = list(dict.fromkeys([*(i.label for i in intervals), *tiers]))[:SHOWN_LABELS]
-        raise StentorError(f"{labels} has no label {label}; it has {', '.join(choices) or 'none'}")
+        raise ListError(f"{labels} has no label {label}; it has {', '.join(choices) or 'none'}")
     spans = [(i.start, i.end) for i in chosen if i.end > i.start]
     for start, end, other in rivals:
         if _plain(other) != wanted:
             cut = (((a, min(b, start)), (max(a, end), b)) for a, b in spans)
             spans = [(a, b) for halves in cut for a, b in halves if a < b]
     if not spans:
-        raise StentorError(f"in {labels}, {label} never speaks alone")
+        raise ListError(f"in {labels}, {label} never speaks alone")
     chosen_by = {"labels": str(labels), "label": label}
     return replace(recording, spans=tuple(spans), extra={**recording.extra, **chosen_by})
 
@@ -81,12 +81,12 @@ def _read_rttm(path: Path, recording: str) -> list[Interval]:
                 interval = Interval(start, round(start + length, 6), fields[7])
             except ValueError, IndexError:
                 cause = "a SPEAKER line needs a start, a duration and a name in fields 4, 5 and 8"
-                raise StentorError(f"{path}, line {number}: {cause}") from None
+                raise ListError(f"{path}, line {number}: {cause}") from None
             by_file.setdefault(fields[1], []).append(interval)
     if own := by_file.get("_".join(recording.split())):
         return own
     if len(by_file) > 1:
-        raise StentorError(f"{path} covers several recordings, and none is called {recording}")
+        raise ListError(f"{path} covers several recordings, and none is called {recording}")
     if by_file:
         note(f"{path} is for a recording called {next(iter(by_file))}, and is used for {recording}")
     return next(iter(by_file.values()), [])

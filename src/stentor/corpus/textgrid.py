@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError
 from stentor.base.files import PathLike
 from stentor.base.tables import read_text
 
@@ -39,13 +39,11 @@ def read_textgrid(path: PathLike) -> dict[str, list[Interval]]:
             kept = tiers.setdefault(name, [])
             for start, end, label in intervals:
                 if not -math.inf < start <= end < math.inf:
-                    raise StentorError(
-                        f"{path}, tier {name}: {label!r} runs from {start} to {end} s"
-                    )
+                    raise ListError(f"{path}, tier {name}: {label!r} runs from {start} to {end} s")
                 if label and (end > 0 or start == 0):
                     kept.append(Interval(max(start, 0.0), end, label))
     except ValueError as error:
-        raise StentorError(f"{path} is not a TextGrid in text form, or is damaged") from error
+        raise ListError(f"{path} is not a TextGrid in text form, or is damaged") from error
     return tiers
 
 
@@ -83,4 +81,4 @@ def _text(path: Path) -> str:
             wide = file.read(2) in (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)
         return path.read_text(encoding="utf-16") if wide else read_text(path)
     except OSError as error:
-        raise StentorError(f"cannot read {path}: {error.strerror}") from error
+        raise ListError(f"cannot read {path}: {error.strerror}") from error

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import OutputError
 from stentor.base.files import PathLike, check_outputs, replacing
 from stentor.base.wording import EVEN, clock, evidence
 from stentor.corpus.selection import OVERLAP_TIER
@@ -43,7 +43,7 @@ def recording_ids(files: Sequence[str]) -> list[str]:
     found: dict[str, str] = {}
     for file in files:
         if (name := _field(Path(file).stem)) in found:
-            raise StentorError(
+            raise OutputError(
                 f"{found[name]} and {file} would both be {name} in the outputs; "
                 "rename one, or scan them apart"
             )

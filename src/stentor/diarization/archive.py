@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from stentor.backend.voiceprint import Condition, QualityMeasures, Voiceprint
 from stentor.base.arrays import unit
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import Refusal, StoreError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings
@@ -178,7 +178,7 @@ def open_archive(
         with closing(connection):
             yield Archive(connection, recordings, diarizer)
     except sqlite3.Error as error:
-        raise StentorError(
+        raise StoreError(
             f"cannot keep the archive's turns in {resume or 'a temporary file'}: {error}"
         ) from error
 

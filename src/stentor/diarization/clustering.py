@@ -97,7 +97,7 @@ class Clustering:
         voices, numbers, merged = dict(earlier), {}, dict[int, int]()
         for cluster in np.unique(clusters).tolist():
             inside = clusters == cluster
-            former = [earlier[i][0] for i in np.unique(places[inside & (places >= 0)])]
+            former = [earlier[i][0] for i in np.unique(places[inside & (places >= 0)]).tolist()]
             fresh = [members[i] for i in np.flatnonzero(inside & (places < 0)).tolist()]
             number = numbers[cluster] = min(former) if former else next(self._numbers)
             if fresh or len(former) > 1:

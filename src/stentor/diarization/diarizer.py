@@ -13,7 +13,7 @@ from stentor.audio.stream import open_audio
 from stentor.backend.voiceprint import Voiceprint, pooled
 from stentor.base.arrays import Floats, Ints
 from stentor.base.batch import INLINE, map_ordered
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.base.progress import track
 from stentor.corpus.recording import Recording
 from stentor.diarization.clustering import Clustering
@@ -79,7 +79,7 @@ class Diarizer:
 
     def __post_init__(self) -> None:
         if self.speakers is not None and self.speakers < 1:
-            raise StentorError(f"the number of speakers cannot be {self.speakers}")
+            raise OptionError(f"the number of speakers cannot be {self.speakers}")
 
     def blocks(self, recording: Recording, executor: Executor | None = None) -> Iterator[Block]:
         """Share one recording's minutes among the workers, in flat memory."""
@@ -114,7 +114,7 @@ class Diarizer:
 def check_whole(recordings: Iterable[Recording]) -> None:
     for recording in recordings:
         if recording.spans:
-            raise StentorError(f"{recording.name}: turns are found in whole recordings only")
+            raise OptionError(f"{recording.name}: turns are found in whole recordings only")
 
 
 def _turns(

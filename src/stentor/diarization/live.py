@@ -17,8 +17,9 @@ from stentor.audio.speech import prepare
 from stentor.backend.decision import Rule
 from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import Floats
-from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike
+from stentor.base.messages import Message
 from stentor.base.wording import clock
 from stentor.corpus.reader import CorpusInput, with_raw_format
 from stentor.corpus.recording import BinaryStream, Encoded, Recording, Samples
@@ -35,7 +36,7 @@ from stentor.recognition.gallery import Gallery, open_gallery
 
 QUEUED_BLOCKS = 64
 KEPT_VOICES = 100  # of one stream: each unnamed turn is scored against them all
-HEADERLESS = "; raw samples need `raw_encoding=` and `raw_rate=`"
+HEADERLESS = t"; raw samples need {'raw_encoding':option} and {'raw_rate':option}"
 
 Candidates = Callable[[], tuple[Model, Gallery | None]]
 
@@ -144,7 +145,7 @@ def _candidates(
 ) -> Candidates:
     chosen = any(each is not None for each in (store, known, among, via))
     if anonymous and chosen:
-        raise StentorError("an anonymous stream takes no store, known speakers, roster or link")
+        raise OptionError("an anonymous stream takes no store, known speakers, roster or link")
     if anonymous:
         loaded = load_model(model)
         return lambda: (loaded, None)
@@ -161,7 +162,7 @@ def _as_source(source: object) -> PathLike | Encoded:
     if isinstance(source, str | os.PathLike | Encoded):
         return source
     if not isinstance(source, BinaryStream) or isinstance(source, io.TextIOBase):
-        raise StentorError("give a path, or a stream that was opened in binary mode")
+        raise OptionError("give a path, or a stream that was opened in binary mode")
     name = getattr(source, "name", None)
     return Encoded(source, name if isinstance(name, str) else Encoded.name)
 
@@ -171,7 +172,7 @@ def _turns(recording: Recording, namer: StreamNamer) -> Iterator[Segment | Refus
         try:
             yield from namer.turns(utterance)
         except RecordingError as error:
-            yield Refusal(recording.name, f"at {clock(utterance.start)}, {error}")
+            yield Refusal(recording.name, Message(t"at {clock(utterance.start)}, {error}"))
 
 
 def _utterances(recording: Recording) -> Iterator[Utterance]:
@@ -193,8 +194,8 @@ def _utterances(recording: Recording) -> Iterator[Utterance]:
             yield from endpointer.push(block)
         yield from endpointer.flush()
         if isinstance(block, RecordingError):
-            advice = HEADERLESS * ("not an audio file" in str(block))
-            raise RecordingError(f"{recording.name}: {block}{advice}") from block
+            advice = HEADERLESS if block.code == "not-audio" else ""
+            raise Refusal(recording.name, Message(t"{block}{advice}")).as_error() from block
         if block:
             raise block
     finally:

@@ -10,8 +10,9 @@ from itertools import repeat
 from stentor.backend.decision import Decision, Rule
 from stentor.backend.voiceprint import Voiceprint
 from stentor.base.display import Result
-from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike
+from stentor.base.messages import Message
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings
 from stentor.corpus.reader import AudioInput, AudioLike, CorpusInput, gather, with_raw_format
@@ -106,7 +107,7 @@ def scan(
     """
     recording, *others = gather(audio)
     if others:
-        raise StentorError("scan takes one recording; `scan_many` takes several")
+        raise OptionError("scan takes one recording; `scan_many` takes several")
     (result,) = scan_many(
         recording,
         store=store,
@@ -125,7 +126,7 @@ def scan(
         executor=executor,
     )
     if isinstance(result, Refusal):
-        raise RecordingError(f"{result.file}: {result.error}")
+        raise result.as_error()
     return result
 
 
@@ -158,7 +159,7 @@ def scan_many(
     rule = Rule(prior, confidence)
     named = any(each is not None for each in (store, known, among, via))
     if anonymous and named:
-        raise StentorError("an anonymous scan takes no store, known speakers, roster or link")
+        raise OptionError("an anonymous scan takes no store, known speakers, roster or link")
     gallery = None
     if named or (not anonymous and is_created(store_path(None)) and list_speakers()):
         known = with_raw_format(known, raw_rate, raw_encoding)
@@ -174,7 +175,7 @@ def scan_many(
         try:
             yield labelled(recording.name, diarizer.blocks(recording, executor))
         except RecordingError as error:
-            yield Refusal(recording.name, str(error))
+            yield Refusal(recording.name, error.message)
 
     if len(recordings) == 1:
         return alone(recordings[0])
@@ -221,7 +222,7 @@ def _scan_of(
             block.merged
         )
     if not segments:
-        return Refusal(file, "no speech found")
+        return Refusal(file, Message("no speech found", "no-speech"))
     if block.damaged:
         note(f"{file} is damaged: {DAMAGED}")
     spoken: list[tuple[int, Segment | Overlap]] = [*segments, *overlaps]

@@ -15,7 +15,7 @@ from stentor.backend.link import Link, LinkScorer
 from stentor.backend.profiles import Profiles
 from stentor.backend.scoring import Backend
 from stentor.base.display import Result
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike
 from stentor.base.progress import note
 from stentor.base.wording import count
@@ -91,7 +91,7 @@ def search(
     checks are used as `identify` uses them, but not its speakers.
     """
     if top < 0:
-        raise StentorError(f"the number of hits cannot be {top}")
+        raise OptionError(f"the number of hits cannot be {top}")
     asked, recordings = (
         gather(audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding)
         for audio in (query, archive)
@@ -140,7 +140,7 @@ def _profiles_of(
     named = []
     for recording, voiceprint in zip(query, found, strict=True):
         if isinstance(voiceprint, Refusal):
-            raise StentorError(f"the query {voiceprint.file}: {voiceprint.error}")
+            raise RecordingError(t"the query {voiceprint.as_error()}")
         named.append((recording.name, voiceprint))
     if doubt := doubt_one_person(extractor.model, named):
         note(f"{doubt}, and a query is one person")

@@ -42,7 +42,10 @@ class Segmenter:
         """The segmenter, or else None and a note on what it would add."""
         card = NAMED[NAME]
         if not card.path.is_file():
-            note(f"overlap and quick changes of speaker are missed; {INSTALL} finds them")
+            note(
+                f"overlap and quick changes of speaker are missed; {INSTALL} finds them",
+                "no-segmentation",
+            )
             return None
         return cls(_session(card.path, card.path.stat().st_mtime_ns))
 

@@ -58,7 +58,8 @@ class Survey:
             if turns:
                 yield batch
 
-        ratios, samples = [np.empty(0, np.float32)], [np.empty(0, FACTS)]
+        ratios: list[Floats] = [np.empty(0, np.float32)]
+        samples = [np.empty(0, FACTS)]
         for found, sample in map_ordered(partial(_first_ratios, scorer), batches()):
             ratios.append(found)
             samples.append(sample)

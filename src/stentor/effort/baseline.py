@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.errors import CorpusError, RecordingError, Refusal
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings, map_usable
 from stentor.corpus.recording import Recording
@@ -42,7 +42,7 @@ def detect_against_baseline(
     """The baseline is those of `listed` that are labelled normal, or have no effort label."""
     normal = [r for r in listed if (r.effort or "normal").lower() in NORMAL_LABELS]
     if not normal:
-        raise StentorError(f"no recording of the baseline is {' or '.join(NORMAL_LABELS)} speech")
+        raise CorpusError(f"no recording of the baseline is {' or '.join(NORMAL_LABELS)} speech")
     speakers = _speakers(recordings, listed)
     needed = set(speakers)
     wanted = [r for r in normal if r.speaker in needed]
@@ -64,9 +64,7 @@ def _speakers(recordings: Sequence[Recording], listed: Sequence[Recording]) -> l
     known = {r.speaker for r in listed}
     if known == {None}:
         if len({r.speaker for r in recordings} - {None}) > 1:
-            raise StentorError(
-                "the recordings are of several speakers, and the baseline names none"
-            )
+            raise CorpusError("the recordings are of several speakers, and the baseline names none")
         return [None] * len(recordings)
     by_file: dict[Path, set[str | None]] = defaultdict(set)
     for r in listed:

@@ -14,7 +14,7 @@ import numpy as np
 from stentor.audio.speech import Speech
 from stentor.audio.tcn import Tcn, features
 from stentor.base.arrays import TINY, Floats, sigmoid
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.base.files import SHIPPED
 from stentor.base.modelfile import ModelFile, open_model_file
 from stentor.features.pitch import pitch
@@ -126,7 +126,7 @@ def _tracked_pitch(speech: Speech) -> float:
 def check_effort(label: str) -> str:
     plain = label.strip().lower()
     if (plain := SYNONYMS.get(plain, plain)) not in LEVELS:
-        raise StentorError(f"the effort {label!r} is not one of {', '.join(LEVELS)}")
+        raise OptionError(f"the effort {label!r} is not one of {', '.join(LEVELS)}")
     return plain
 
 

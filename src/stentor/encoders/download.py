@@ -7,7 +7,7 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ModelError, StentorError
 from stentor.base.progress import track
 
 CHUNK_BYTES = 2**18
@@ -28,9 +28,9 @@ class Download:
             with path.open("rb") as file:
                 content = file.read(self.size + 1)
         except OSError as error:
-            raise StentorError(f"cannot read {path}: {error.strerror or error}") from error
+            raise ModelError(f"cannot read {path}: {error.strerror or error}") from error
         if hashlib.sha256(content).hexdigest() != self.sha256:
-            raise StentorError(
+            raise ModelError(
                 f"{path} is not {self.file}, or is cut off or altered: its SHA-256 differs"
             )
         return content
@@ -39,7 +39,7 @@ class Download:
         """Return the content from the hub. Raises `StentorError` unless it is this file."""
         import pooch
 
-        advice = "try again, or fetch it yourself and install that copy with `source=`"
+        advice = t"try again, or fetch it yourself and install that copy with {'source':option}"
         downloader = pooch.HTTPDownloader(_Progress(self), chunk_size=CHUNK_BYTES, timeout=30)
         with tempfile.TemporaryDirectory(prefix="stentor-") as scratch:
             path = Path(scratch) / self.file
@@ -49,10 +49,10 @@ class Download:
             except OSError as error:  # the errors of requests are among these
                 status = getattr(getattr(error, "response", None), "status_code", None)
                 cause = f"HTTP {status}" if status else error.strerror or type(error).__name__
-                raise StentorError(f"cannot download {self.url} ({cause}); {advice}") from error
+                raise ModelError(t"cannot download {self.url} ({cause}); {advice}") from error
             except StentorError as error:
                 problem = f"what came from {self.url} is cut off or altered"
-                raise StentorError(f"{problem}; {advice}") from error
+                raise ModelError(t"{problem}; {advice}") from error
 
 
 class _Progress:

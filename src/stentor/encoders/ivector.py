@@ -10,7 +10,7 @@ from stentor.audio.spectrum import RATE
 from stentor.audio.speech import Speech
 from stentor.audio.stream import resample
 from stentor.base.arrays import Floats, unit
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.base.modelfile import ModelFile
 from stentor.encoders.protocol import Encoder
 from stentor.features import lp_mfcc
@@ -47,16 +47,16 @@ class IVectorSettings:
 
     def __post_init__(self) -> None:
         if self.rate not in (8_000, RATE):
-            raise StentorError(f"an i-vector model works at 8000 or {RATE} Hz, not {self.rate}")
+            raise OptionError(f"an i-vector model works at 8000 or {RATE} Hz, not {self.rate}")
         for name in ("components", "rank", "lda_size", "lp_order", "segment_seconds", "iterations"):
             if (value := getattr(self, name)) is not None and not value > 0:
-                raise StentorError(f"{name} must be above 0, not {value}")
+                raise OptionError(f"{name} must be above 0, not {value}")
         if self.sex not in (None, "f", "m"):
-            raise StentorError(f"`sex=` is f or m, not {self.sex}")
+            raise OptionError(t"{'sex':option} is f or m, not {self.sex}")
         if self.mel_bands <= lp_mfcc.CEPSTRA:
-            raise StentorError(f"mel_bands must be above {lp_mfcc.CEPSTRA}, not {self.mel_bands}")
+            raise OptionError(f"mel_bands must be above {lp_mfcc.CEPSTRA}, not {self.mel_bands}")
         if self.rank and self.lda_size and self.lda_size > self.rank:
-            raise StentorError(f"LDA cannot make {self.lda_size} values out of {self.rank}")
+            raise OptionError(f"LDA cannot make {self.lda_size} values out of {self.rank}")
 
     def features(self, speech: Speech) -> Floats:
         """Return the frames that the UBM models, shape (frames, 60)."""

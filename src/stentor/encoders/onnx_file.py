@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stentor.audio.spectrum import RATE
-from stentor.base.errors import StentorError
+from stentor.base.errors import ModelError
 from stentor.base.files import PathLike
 from stentor.encoders.neural import NeuralEncoder, Recipe
 from stentor.encoders.session import Session
@@ -37,7 +37,7 @@ def load_onnx(path: PathLike, *, device: str = "cpu") -> tuple[NeuralEncoder, Ne
         np.asarray(session.run(rng.normal(size=(1, frames, recipe.bands)))) for frames in (50, 73)
     )
     if short.shape != long.shape or short.squeeze().ndim != 1 or short.dtype.kind != "f":
-        raise StentorError(f"{path} is not a speaker encoder: it gives no single vector")
+        raise ModelError(f"{path} is not a speaker encoder: it gives no single vector")
     stated = NeuralEncoder(session, recipe, short.size)
     if any((p.key, p.value) == ("framework", "wespeaker") for p in model.metadata_props):
         return NeuralEncoder(session, WESPEAKER, short.size), stated
@@ -49,19 +49,19 @@ def _read(path: Path) -> tuple[bytes, Any]:
 
     try:
         if not path.is_file():
-            raise StentorError(f"{path}: no such model file")
+            raise ModelError(f"{path}: no such model file")
         if path.stat().st_size >= MAX_FILE_BYTES:
-            raise StentorError(f"{path} is not an ONNX file: those are under 2 GB")
+            raise ModelError(f"{path} is not an ONNX file: those are under 2 GB")
         graph = path.read_bytes()
     except OSError as error:
-        raise StentorError(f"cannot read {path}: {error.strerror or error}") from error
+        raise ModelError(f"cannot read {path}: {error.strerror or error}") from error
     try:
         model = onnx.load_model_from_string(graph)
     except Exception as error:  # which one depends on protobuf's back end
-        raise StentorError(f"{path} is not an ONNX file, or is damaged") from error
+        raise ModelError(f"{path} is not an ONNX file, or is damaged") from error
     tensors = (part for part in _parts(model) if isinstance(part, onnx.TensorProto))
     if any(tensor.data_location or tensor.external_data for tensor in tensors):
-        raise StentorError(f"{path} keeps weights in other files; export it as one file")
+        raise ModelError(f"{path} keeps weights in other files; export it as one file")
     return graph, model
 
 
@@ -88,12 +88,12 @@ def _recipe(path: PathLike, model: Any) -> Recipe:
     elif names == ["feats", "embs"]:
         recipe = WESPEAKER
     else:
-        raise StentorError(
+        raise ModelError(
             f"cannot tell what filterbank {path} needs: it has neither sherpa-onnx's metadata "
             "nor WeSpeaker's input 'feats' and output 'embs'"
         )
     if [shape[2:] for shape in inputs.values()] not in ([[recipe.bands]], [[0]]):
-        raise StentorError(f"{path} does not take one input of (batch, frames, {recipe.bands})")
+        raise ModelError(f"{path} does not take one input of (batch, frames, {recipe.bands})")
     return recipe
 
 
@@ -104,9 +104,7 @@ def _sherpa_recipe(path: PathLike, metadata: Mapping[str, str]) -> Recipe:
         value = metadata.get(key, "")
         if value not in known:
             choices = " or ".join(map(repr, known))
-            raise StentorError(
-                f"{path} has {key} {value!r} in its metadata; Stentor needs {choices}"
-            )
+            raise ModelError(f"{path} has {key} {value!r} in its metadata; Stentor needs {choices}")
         return value
 
     setting("framework", *SHERPA_FRAMEWORKS)

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from stentor.base.display import Result, Results
-from stentor.base.errors import StentorError
+from stentor.base.errors import ModelError, OptionError, OutputError, StentorError
 from stentor.base.files import PathLike, replacing
 from stentor.base.modelfile import open_model_file
 from stentor.base.progress import note
@@ -59,7 +59,7 @@ def load_model(
     or ``auto`` for the fastest arithmetic that is known to be exact enough on this machine.
     """
     if precision not in ("auto", "float"):
-        raise StentorError(f"there is no precision {precision!r}; choose auto or float")
+        raise OptionError(f"there is no precision {precision!r}; choose auto or float")
     if isinstance(model, Model):
         if precision == "auto" or not model.encoder.reduced:
             return model
@@ -69,16 +69,18 @@ def load_model(
         note(f"using the {name} model; `stentor models install {best}` gives a far better one")
     card = NAMED.get(name)
     if card and name not in ENCODERS:
-        raise StentorError(f"{name} makes no voiceprints; once installed, it is used unasked")
+        raise ModelError(f"{name} makes no voiceprints; once installed, it is used unasked")
     if card and card.download:
         if not card.path.is_file():
-            raise StentorError(f"{name} is not installed; run `stentor models install {name}`")
+            raise ModelError(
+                f"{name} is not installed; run `stentor models install {name}`",
+                "model-not-installed",
+                model=name,
+            )
         return Model(name, card.download.sha256, card, _builder(card).load(card, device, precision))
     path = card.path if card else Path(name).absolute()
     if not path.is_file():
-        raise StentorError(
-            f"there is no model {name}; choose {', '.join(ENCODERS)} or a model file"
-        )
+        raise ModelError(f"there is no model {name}; choose {', '.join(ENCODERS)} or a model file")
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     if path.suffix.lower() == ".onnx":
@@ -87,7 +89,7 @@ def load_model(
         encoder, former = load_onnx(path, device=device)
         return Model(str(path), digest, cards()["onnx"], encoder, format_1_encoder=former)
     if device != "cpu":
-        raise StentorError(f"{name} is a statistical model, which runs only on the cpu")
+        raise OptionError(f"{name} is a statistical model, which runs only on the cpu")
     return _load_statistical(name if card else str(path), path, digest)
 
 
@@ -120,10 +122,10 @@ def install_model(name: str, *, source: PathLike | None = None) -> Path:
     """
     if name not in NAMED:
         choices = " or ".join(each for each, card in NAMED.items() if card.download)
-        raise StentorError(f"there is no model {name} to install; choose {choices}")
+        raise ModelError(f"there is no model {name} to install; choose {choices}")
     card = NAMED[name]
     if not card.download:
-        raise StentorError(f"{name} comes with Stentor, and needs no installing")
+        raise ModelError(f"{name} comes with Stentor, and needs no installing")
     try:
         content = card.download.read(card.path if source is None else Path(source))
     except StentorError:
@@ -139,7 +141,7 @@ def install_model(name: str, *, source: PathLike | None = None) -> Path:
             if outdated.name not in files:
                 outdated.unlink(missing_ok=True)
     except OSError as error:
-        raise StentorError(f"cannot write {card.folder}: {error.strerror or error}") from error
+        raise OutputError(f"cannot write {card.folder}: {error.strerror or error}") from error
     with ExitStack() as written:  # no file appears until all are written; the download comes last
         for file, part in files.items():
             written.enter_context(replacing(card.folder / file, private=False)).write_bytes(part)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from stentor.base.arrays import Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import ModelError, OptionError, StentorError
 
 PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
     "cpu": ("CPUExecutionProvider", {}),
@@ -39,7 +39,7 @@ class Session:
 
     def __init__(self, graph: bytes, name: str, device: str = "cpu") -> None:
         if device not in PROVIDERS:
-            raise StentorError(f"there is no device {device!r}; choose {' or '.join(PROVIDERS)}")
+            raise OptionError(f"there is no device {device!r}; choose {' or '.join(PROVIDERS)}")
         self.graph, self.name, self.device = graph, name, device
         self._lock = threading.Lock()
         self._opened: Any = None
@@ -96,4 +96,4 @@ class Session:
             yield
         except Exception as error:  # ONNX Runtime's errors share no base class
             cause = " ".join(str(error).split())[:300]
-            raise StentorError(f"ONNX Runtime cannot run {self.name}: {cause}") from error
+            raise ModelError(f"ONNX Runtime cannot run {self.name}: {cause}") from error

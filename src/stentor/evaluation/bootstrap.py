@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtr, ndtri, stdtrit
 
 from stentor.base.arrays import Flags, Floats, Ints
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.stats.metrics import DCF_PRIOR, costs, rank, ranking_of
 
 RESAMPLES = 1_000
@@ -53,7 +53,7 @@ def bootstrap(
     Raises `StentorError` unless there are trials of both classes.
     """
     if resamples < 1 or not 0 < confidence < 1:
-        raise StentorError("a bootstrap needs some resamples, and a confidence between 0 and 1")
+        raise OptionError("a bootstrap needs some resamples, and a confidence between 0 and 1")
     edges = _edges(scores, target)
     speakers, sides = np.unique(np.concatenate([known, questioned]), return_inverse=True)
     first, second = np.sort(sides.reshape(2, -1), axis=0)

@@ -28,7 +28,7 @@ def parse_column[T](table: Table, name: str, parse: Callable[[str], T]) -> tuple
         try:
             values.append(parse(cell))
         except StentorError as error:
-            raise table.error(table.columns[name].index(cell), str(error)) from None
+            raise table.error(table.columns[name].index(cell), error.message) from None
     return values, codes
 
 

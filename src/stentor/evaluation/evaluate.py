@@ -10,7 +10,7 @@ import numpy as np
 from stentor.base.arrays import Ints
 from stentor.base.data_frames import DataFrame
 from stentor.base.display import Result, Results
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.base.files import PathLike, check_outputs, make_folder
 from stentor.base.progress import note, track
 from stentor.base.tables import column_name
@@ -169,7 +169,7 @@ def evaluate(
     and `plots` are as in `write_evaluation_report` and `save_evaluation_plots`.
     """
     if not 0 < dcf_prior < 1:
-        raise StentorError(f"the prior for minDCF must lie between 0 and 1, not {dcf_prior}")
+        raise OptionError(f"the prior for minDCF must lie between 0 and 1, not {dcf_prior}")
     # The report may lie in the folder of plots, which is yet to be made.
     if plots is not None:
         make_folder(plots)
@@ -224,10 +224,10 @@ def _subsets(read: ScoreFile, by: Sequence[str]) -> Iterator[tuple[str | None, s
     yield None, "all", np.arange(len(read.target))
     for name in dict.fromkeys(map(column_name, by)):
         if name not in read.cells:
-            raise StentorError(f"there is no column {name}; choose from: {', '.join(read.cells)}")
+            raise OptionError(f"there is no column {name}; choose from: {', '.join(read.cells)}")
         values, codes = factorize(read.cells[name])
         if len(values) > MAX_CONDITIONS:
-            raise StentorError(
+            raise OptionError(
                 f"{name} has {len(values)} values, and conditions are limited to {MAX_CONDITIONS}"
             )
         for code in sorted(range(len(values)), key=values.__getitem__):

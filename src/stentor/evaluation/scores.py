@@ -10,7 +10,7 @@ import numpy as np
 from stentor.base.arrays import Flags, Floats
 from stentor.base.data_frames import DataFrame, is_data_frame, table_of
 from stentor.base.display import Result
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError
 from stentor.base.files import PathLike
 from stentor.base.tables import (
     Table,
@@ -69,18 +69,18 @@ def read_scores(
     else:
         table, name = _read_file(scores, name, name if column else "score")
     if not table.lines:
-        raise StentorError(f"{table.path} holds no scores")
+        raise ListError(f"{table.path} holds no scores")
     path = table.path
     values, unkeyed = parse_numbers(table, name), 0
     values[np.abs(values) > HUGE] *= np.inf
     if key is not None:
         table, values, unkeyed = _join(table, values, read_trial_table(key))
     if np.isnan(values).all():
-        raise StentorError(f"{path}: no trial has a value for {name}")
+        raise ListError(f"{path}: no trial has a value for {name}")
     if (target := read_targets(table)) is None:
-        raise StentorError(
-            f"{table.path} does not say which trials are of the same speaker; add a target column "
-            "of 1 and 0, or give a trial list that has one with `key=`"
+        raise ListError(
+            t"{table.path} does not say which trials are of the same speaker; add a target column "
+            t"of 1 and 0, or give a trial list that has one with {'key':option}"
         )
     known, questioned = read_speakers(table)
     return ScoreFile(str(path), name, values, target, known, questioned, table.columns, unkeyed)
@@ -94,7 +94,9 @@ def _read_file(path: PathLike, name: str, unnamed: str) -> tuple[Table, str]:
     if any(find_header(text, [heading]) for heading in ("score", "known", "questioned")) or (
         Path(path).suffix.lower() == ".csv"
     ):
-        raise StentorError(f"{path} has no column {name}; name the scores' column with `column=`")
+        raise ListError(
+            t"{path} has no column {name}; name the scores' column with {'column':option}"
+        )
     return _name_columns(parse_words(text, path), unnamed), unnamed
 
 
@@ -110,15 +112,15 @@ def _name_columns(table: Table, name: str) -> Table:
             return table.named([name, *SIDES])
     raise table.error(
         0,
-        f"expected a CSV header that names {RATIO_COLUMN} (or the `column=`) and target, "
-        "or Kaldi's scores (enrol-id test-id score)",
+        t"expected a CSV header that names {RATIO_COLUMN} (or the {'column':option}) and target, "
+        t"or Kaldi's scores (enrol-id test-id score)",
     )
 
 
 def _join(scored: Table, values: Floats, key: Table) -> tuple[Table, Floats, int]:
     """Return the key with the scores' further columns, its trials' values, and how many remain."""
     if not set(SIDES) <= set(scored.columns):
-        raise StentorError(f"{scored.path} needs known and questioned to be matched with a key")
+        raise ListError(f"{scored.path} needs known and questioned to be matched with a key")
     rows: dict[str, int] = {}
     for row, pair in enumerate(_pairs(scored)):
         earlier = rows.setdefault(pair, row)
@@ -126,7 +128,7 @@ def _join(scored: Table, values: Floats, key: Table) -> tuple[Table, Floats, int
             raise scored.error(row, f"this trial has another score on line {scored.lines[earlier]}")
     found = np.array([rows.get(pair, -1) for pair in _pairs(key)])  # -1 takes the blank added last
     if not (matched := len(np.unique(found[found >= 0]))):
-        raise StentorError(f"{scored.path} scores none of the trials in {key.path}")
+        raise ListError(f"{scored.path} scores none of the trials in {key.path}")
     further = {
         n: expand([*c, ""], found) for n, c in scored.columns.items() if n not in key.columns
     }

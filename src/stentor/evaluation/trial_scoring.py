@@ -13,7 +13,7 @@ from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import Floats, Ints
 from stentor.base.data_frames import DataFrame
 from stentor.base.display import Result
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import CorpusError, Refusal
 from stentor.base.files import PathLike, replacing
 from stentor.base.progress import track
 from stentor.corpus.reader import CorpusInput, gather
@@ -102,7 +102,7 @@ def score(
     usable = np.array([not cause for cause in side_causes])
     valid = usable[listed.known] & np.array([not cause for cause in causes])[listed.questioned]
     if not valid.any():
-        raise StentorError("no trial could be scored")
+        raise CorpusError("no trial could be scored")
     sides = (side for side, good in zip(listed.sides, usable, strict=True) if good)
     scorer = Scorer(backend, Profiles.of([prints[i] for i in side] for side in sides))
     profile = (usable.cumsum() - 1)[listed.known]
@@ -131,7 +131,7 @@ def _voiceprints(
         results = extractor.each([recordings[i] for i in chosen], "Embedding", executor, resume)
         for i, result in zip(chosen, results, strict=True):
             if isinstance(result, Refusal):
-                causes[i] = f"{result.file}: {result.error}"
+                causes[i] = result.as_error().message
                 result.report()
             else:
                 prints[i] = result

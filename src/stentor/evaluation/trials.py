@@ -11,7 +11,7 @@ import numpy as np
 from stentor.base.arrays import Flags, Ints
 from stentor.base.data_frames import DataFrame, is_data_frame, table_of
 from stentor.base.display import Columns, Result
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError, OptionError
 from stentor.base.files import PathLike
 from stentor.base.filetypes import AUDIO_SUFFIXES
 from stentor.base.progress import note
@@ -77,7 +77,7 @@ def read_trials(
     recordings take the corpus's labels. Where the list has no targets, its speakers give them.
     """
     if root is not None and not Path(root).is_dir():
-        raise StentorError(f"there is no folder {root}")
+        raise OptionError(f"there is no folder {root}")
     table = read_trial_table(path)
     target = read_targets(table)
     listed = [] if corpus is None else read_corpus(corpus)
@@ -139,7 +139,7 @@ def read_trial_table(path: PathLike | DataFrame) -> Table:
     else:
         table = _name_columns(parse_words(text, path))
     if not table.lines:
-        raise StentorError(f"{table.path} lists no trials")
+        raise ListError(f"{table.path} lists no trials")
     return table
 
 
@@ -172,7 +172,7 @@ def _parse_target(cell: str) -> bool:
     number = whole_number(cell)
     if (word := cell.lower() if number is None else str(number)) not in TARGET_WORDS:
         found = repr(cell) if cell else "empty"
-        raise StentorError(f"the target is {found}; write 1 for the same speaker, or 0")
+        raise ListError(f"the target is {found}; write 1 for the same speaker, or 0")
     return TARGET_WORDS[word]
 
 
@@ -224,8 +224,10 @@ class TrialIndex:
         if len(listed := self._files.get(identity, [])) == 1 and not listed[0].spans:
             return self._number(listed[0], listed[0])
         if path.suffix.lower() not in AUDIO_SUFFIXES and not exists(path):
-            hint = "nor an id in the corpus" if self._has_corpus else "and ids need `corpus=`"
-            raise StentorError(f"{cell} is not a file in {self._folder}, {hint}")
+            hint = (
+                "nor an id in the corpus" if self._has_corpus else t"and ids need {'corpus':option}"
+            )
+            raise ListError(t"{cell} is not a file in {self._folder}, {hint}")
         return self._number(identity, Recording(path))
 
     def side(self, cell: str, questioned: Collection[int]) -> tuple[int, ...]:
@@ -235,7 +237,7 @@ class TrialIndex:
             return (self.recording(cell),)
         spare = [r for r in self._speakers[name] if self._numbers.get(r) not in questioned]
         if not spare:
-            raise StentorError(
+            raise ListError(
                 f"every recording of {cell} in the corpus is questioned in this list, "
                 "so none is left to enrol"
             )
@@ -245,7 +247,7 @@ class TrialIndex:
 
     def _only(self, cell: str, found: list[Recording]) -> int:
         if len(found) > 1:
-            raise StentorError(f"{cell} may be {found[0].name} or {found[1].name}; give its path")
+            raise ListError(f"{cell} may be {found[0].name} or {found[1].name}; give its path")
         return self._number(found[0], found[0])
 
     def _number(self, key: Recording | str, recording: Recording) -> int:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from stentor.base.display import Result
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError, StentorError
 from stentor.base.files import PathLike
 from stentor.base.tables import read_text
 
@@ -36,13 +36,13 @@ class Case(Result):
 
     def __post_init__(self) -> None:
         if not isinstance(self.exhibits, Mapping):
-            raise StentorError('exhibits must be a table of lines such as "call.wav" = "A call"')
+            raise ListError('exhibits must be a table of lines such as "call.wav" = "A call"')
         entries = [(name, text) for name, text in vars(self).items() if name != "exhibits"]
         for name, text in [*entries, *self.exhibits.items()]:
             if not isinstance(text, str):
-                raise StentorError(f"{name} must be text, in quotation marks")
+                raise ListError(f"{name} must be text, in quotation marks")
             if len(text) > MAX_CHARACTERS:
-                raise StentorError(f"{name} is longer than {MAX_CHARACTERS:,} characters")
+                raise ListError(f"{name} is longer than {MAX_CHARACTERS:,} characters")
 
     def entry_for(self, name: str) -> str | None:
         """The key of `exhibits` for a recording: its own, or else that of its nearest folder."""
@@ -58,24 +58,24 @@ def read_case(path: PathLike) -> Case:
     try:
         table = tomllib.loads(text, parse_float=str)  # a number such as 2027.10
         if not table:
-            raise StentorError("it has no entries")
+            raise ListError("it has no entries")
         known = [each.name for each in fields(Case)]
         if unknown := [key for key in table if key not in known]:
-            raise StentorError(f"there is no entry {unknown[0]}; choose from {', '.join(known)}")
+            raise ListError(f"there is no entry {unknown[0]}; choose from {', '.join(known)}")
         if isinstance(table.get("exhibits"), dict):
             table["exhibits"] = dict(_undotted(table["exhibits"]))
             if astray := [key for key in table["exhibits"] if key in known]:
-                raise StentorError(f"{astray[0]} must stand above the line [exhibits]")
+                raise ListError(f"{astray[0]} must stand above the line [exhibits]")
         if type(table.get("number")) is int:
             table["number"] = str(table["number"])
         return Case(**table)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise StentorError(
+        raise ListError(
             f"{path} is not TOML: {error}. Text goes in straight quotation marks, "
             "or single ones if it holds a backslash, and the spaces around it must be plain ones"
         ) from None
     except StentorError as error:
-        raise StentorError(f"{path}: {error}") from None
+        raise ListError(t"{path}: {error}") from None
 
 
 def _undotted(table: Mapping[str, Any], before: str = "") -> Iterator[tuple[str, Any]]:

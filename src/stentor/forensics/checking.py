@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from stentor.base.display import Result
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, Refusal
 from stentor.base.files import PathLike
 from stentor.base.progress import note, track
 from stentor.corpus.recording import Recording
@@ -104,7 +104,7 @@ def check_record(
 class _Finder:
     def __init__(self, home: Path, folder: PathLike | None) -> None:
         if folder is not None and not Path(folder).is_dir():
-            raise StentorError(f"there is no folder {folder}")
+            raise OptionError(f"there is no folder {folder}")
         self._home, self._folder = home, folder
 
     @cached_property

@@ -10,8 +10,9 @@ from itertools import combinations
 from pathlib import Path
 
 from stentor.base.display import Columns, Result, columns_of
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike, check_new_folder, make_folder
+from stentor.base.messages import Message
 from stentor.base.progress import note, track
 from stentor.corpus.each import map_recordings
 from stentor.corpus.inputs import corpus_files
@@ -190,16 +191,16 @@ def _named(known: Sequence[Recording]) -> list[Recording]:
     names = dict.fromkeys(clean_name(r.speaker) for r in known if r.speaker is not None)
     check_distinct(names)
     if len(names) > 1 and (nameless := [r for r in known if r.speaker is None]):
-        raise StentorError(f"{nameless[0].name} has no speaker, and there are several known ones")
+        raise OptionError(f"{nameless[0].name} has no speaker, and there are several known ones")
     only = next(iter(names), None)
     return [replace(r, speaker=clean_name(r.speaker) if r.speaker else only) for r in known]
 
 
 def _check_size(known: Sequence[Recording], questioned: Sequence[Recording]) -> None:
     if max(len(known), len(questioned)) > MAX_RECORDINGS:
-        raise StentorError(f"a comparison takes at most {MAX_RECORDINGS} recordings on each side")
+        raise OptionError(f"a comparison takes at most {MAX_RECORDINGS} recordings on each side")
     if len({recording.speaker for recording in known}) * len(questioned) > MAX_COMPARISONS:
-        raise StentorError(
+        raise OptionError(
             f"known speakers times questioned recordings may be at most {MAX_COMPARISONS}"
         )
 
@@ -217,7 +218,7 @@ def _speakers(
     for name, results in groups.items():
         if isinstance(first := results[0], Refusal) and all(type(r) is Refusal for r in results):
             whose = f"recording of {name}" if name else "known recording"
-            raise StentorError(f"no {whose} can be used; {first.file}: {first.error}")
+            raise RecordingError(t"no {whose} can be used; {first.as_error()}")
         exhibits = _distinct([each for each in results if isinstance(each, Exhibit)])
         labelled = next(filter(None, (exhibit.recording.sex for exhibit in exhibits)), None)
         doubt = doubt_one_person(model, [(e.recording.name, e.voiceprint) for e in exhibits])
@@ -225,7 +226,7 @@ def _speakers(
     for one, other in combinations(speakers, 2):
         sounds = {exhibit.speech.digest for exhibit in one.exhibits}
         if both := [e.recording.name for e in other.exhibits if e.speech.digest in sounds]:
-            raise StentorError(f"{both[0]} is given for both {one.name} and {other.name}")
+            raise OptionError(f"{both[0]} is given for both {one.name} and {other.name}")
     return tuple(speakers)
 
 
@@ -241,7 +242,9 @@ def _unless_copy(questioned: Exhibit, speakers: Sequence[KnownSpeaker]) -> Exhib
     known = (exhibit for speaker in speakers for exhibit in speaker.exhibits)
     if twin := next(filter(questioned.overlaps, known), None):
         cause = f"it holds the same audio as the known {twin.recording.name}, so it proves nothing"
-        return Refusal(questioned.recording.name, cause)
+        return Refusal(
+            questioned.recording.name, Message(cause, "same-audio", known=twin.recording.name)
+        )
     return questioned
 
 

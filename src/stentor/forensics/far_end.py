@@ -12,7 +12,7 @@ from stentor.audio.playback import GAP_SECONDS, find_clips, join_clips
 from stentor.audio.spectrum import RATE
 from stentor.audio.speech import load_speech
 from stentor.base.arrays import Floats
-from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.errors import CorpusError, OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike, check_output
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings
@@ -54,7 +54,9 @@ def read_far_ends(
     """Find a population's recordings again in the far end of each side that has one."""
     sources = {side: _one(via) for side, via in vias.items() if via is not None}
     if sources and not recordings:
-        raise StentorError("a recording of the far end needs the `population=` that was played")
+        raise OptionError(
+            t"a recording of the far end needs the {'population':option} that was played"
+        )
     clips = _clips(recordings, executor) if sources else {}
     distinct = {(s.sha256, s.recording.part): s for s in sources.values()}
     found = {key: _found(source, recordings, clips) for key, source in distinct.items()}
@@ -64,7 +66,7 @@ def read_far_ends(
 def _one(via: AudioLike) -> Source:
     recording, *others = gather(via)
     if others:
-        raise StentorError("the far end must be one recording, and not a folder of several")
+        raise OptionError("the far end must be one recording, and not a folder of several")
     return Source.of(recording)
 
 
@@ -73,7 +75,7 @@ def _found(source: Source, recordings: Sequence[Recording], clips: Mapping[int, 
     try:
         found = find_clips(list(clips.values()), decode(source.recording).samples)
     except RecordingError as error:
-        raise StentorError(f"{name}: {error}") from None
+        raise Refusal(name, error.message).as_error() from None
     heard = {}
     for place, samples in zip(clips, found, strict=True):
         if samples is not None:
@@ -93,7 +95,7 @@ def _clips(
     room = 60 * SCRIPT_MINUTES / len(recordings) - GAP_SECONDS[1]
     if room < least:
         fit = int(60 * SCRIPT_MINUTES / (least + GAP_SECONDS[1]))
-        raise StentorError(f"a script holds at most {fit} recordings; list fewer in the population")
+        raise OptionError(f"a script holds at most {fit} recordings; list fewer in the population")
     work = partial(_clip, min(room, most))
     clips = {}
     for place, clip in enumerate(map_recordings(work, recordings, "Reading the script", executor)):
@@ -102,7 +104,7 @@ def _clips(
         elif reporting:
             clip.report()
     if not clips:
-        raise StentorError("none of the population's recordings can be used")
+        raise CorpusError("none of the population's recordings can be used")
     return clips
 
 

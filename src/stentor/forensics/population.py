@@ -174,7 +174,7 @@ class Population:
         found = map_ordered(partial(_imitate, extractor), jobs, self._executor)
         for key, result in zip(missing, track(found, "Validating", len(missing)), strict=True):
             if isinstance(result, Refusal) and side == "known":
-                note(f"{result.file} is left out of the validation: {result.error}")
+                note(t"{result.file} is left out of the validation: {result.error}")
             self._embedded[key] = None if isinstance(result, Refusal) else result
         return {place: v for place, key in keys.items() if (v := self._embedded[key])}
 
@@ -196,7 +196,7 @@ def _imitate(extractor: Extractor, job: tuple[Recording, Imitation]) -> Voicepri
     try:
         return extractor.of_speech(imitation.impose(load_speech(recording)), recording.effort)
     except RecordingError as error:
-        return Refusal(recording.name, str(error))
+        return Refusal(recording.name, error.message)
 
 
 def _as_in_the_case(effort: Effort, stated: bool) -> Effort:

@@ -12,7 +12,7 @@ from typing import Self
 
 import stentor
 from stentor.audio.vad import NETWORK_FILE
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import ListError, Refusal
 from stentor.base.files import PathLike, replacing
 from stentor.base.tables import read_text
 from stentor.corpus.recording import LABELS, Recording
@@ -153,7 +153,7 @@ def read_record(path: PathLike) -> SavedRecord:
         content = json.loads(read_text(path))
         number = content.get("format") if isinstance(content, dict) else None
         if isinstance(number, int) and number > FORMAT:
-            raise StentorError(f"{path} was made by a newer Stentor; upgrade to check it")
+            raise ListError(f"{path} was made by a newer Stentor; upgrade to check it")
         return TypeAdapter(SavedRecord).validate_python(content)
     except ValidationError as error:
         first = error.errors()[0]
@@ -161,7 +161,7 @@ def read_record(path: PathLike) -> SavedRecord:
         cause = f"{place or 'its content'}: {first['msg'].lower()}"
     except (ValueError, RecursionError) as error:
         cause = f"it is not JSON ({error})"
-    raise StentorError(f"{path} is not the record of a comparison, a file *{ENDING}; {cause}")
+    raise ListError(f"{path} is not the record of a comparison, a file *{ENDING}; {cause}")
 
 
 def model_hashes(model: Model) -> dict[str, str]:

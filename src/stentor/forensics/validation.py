@@ -94,7 +94,7 @@ class Validation:
             correction = Correction.fit(ratios, gaps, trials.target[fitted], int(tested))
             one_each = by_pair[starts + random.integers(sizes)]
             bounds = self._bounds(one_each.repeat(weights[one_each]))
-            site = Site([self._site.speakers[i] for i in drawn], {kind: correction})
+            site = Site([self._site.speakers[i] for i in drawn.tolist()], {kind: correction})
             yield Backend(self.model, [known], site, bounds)
 
     @cached_property

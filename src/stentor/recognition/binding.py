@@ -6,7 +6,7 @@ from stentor.backend.correction import Correction
 from stentor.backend.link import Link
 from stentor.backend.scoring import MAX_SPEAKERS, Backend, Site
 from stentor.backend.site import SiteFit, fit_site
-from stentor.base.errors import StentorError
+from stentor.base.errors import ModelError, StentorError, StoreError
 from stentor.corpus.names import clean_name, name_key
 from stentor.encoders.registry import Model, ModelLike, load_model
 from stentor.store.schema import FRONT_END
@@ -23,7 +23,7 @@ def model_of(store: Store, wanted: ModelLike | None = None, **how: str) -> Model
     except StentorError as error:
         if wanted or not own:
             raise
-        raise StentorError(f"the store's model cannot be loaded: {error}") from error
+        raise ModelError(t"the store's model cannot be loaded: {error}") from error
     check_model(store, model)
     if model.format_1_encoder and store.setting("format-1 filterbank"):
         return replace(model, encoder=model.format_1_encoder)
@@ -34,9 +34,11 @@ def check_model(store: Store, model: Model) -> None:
     own = store.setting("model")
     if own and own["digest"] != model.digest:
         which = "another version of " if own["name"] == model.name else ""
-        raise StentorError(
+        raise ModelError(
             f"{store.path} holds voiceprints of {which}{own['name']}; "
-            f"`stentor migrate` converts it to {model.name}"
+            f"`stentor migrate` converts it to {model.name}",
+            "other-model",
+            model=own["name"],
         )
 
 
@@ -73,7 +75,7 @@ def links_of(store: Store, model: Model, via: str | None = None) -> list[Link]:
         return []
     link = Link(store.links.named(name), model, store.links.pairs(name))
     if not link.usable:
-        raise StentorError(f"too many clips of {link.name} were erased; repeat the sound check")
+        raise StoreError(f"too many clips of {link.name} were erased; repeat the sound check")
     return [link]
 
 

@@ -18,6 +18,7 @@ from stentor.backend.voiceprint import pooled
 from stentor.base.display import Result, Results
 from stentor.base.errors import Refusal
 from stentor.base.files import PathLike
+from stentor.base.messages import Message
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings
 from stentor.corpus.names import check_distinct, clean_name
@@ -186,7 +187,10 @@ def _add(
         changed.add(store.add(entry, day=_day(recording)))
     elif holder[0] != speaker:
         question = f"this audio is already enrolled as {holder[0]}; is it really {speaker}?"
-        return Refusal(entry.file, f"{question} If so, rename or remove {holder[0]} first")
+        cause = f"{question} If so, rename or remove {holder[0]} first"
+        return Refusal(
+            entry.file, Message(cause, "enrolled-as-other", name=speaker, holder=holder[0])
+        )
     else:  # the same sound again, perhaps to keep its audio after all, or to correct its effort
         store.keep_audio(holder[1], entry.flac)
         if voiceprint.effort.stated:

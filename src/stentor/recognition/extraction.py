@@ -28,7 +28,7 @@ from stentor.backend.voiceprint import (
     Voiceprint,
 )
 from stentor.base.arrays import Floats, unit
-from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.errors import OptionError, RecordingError, Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.corpus.each import map_recordings
 from stentor.corpus.recording import Recording
@@ -237,7 +237,7 @@ class Extractor:
                 try:
                     yield each if isinstance(each, Refusal) else self._checked(next(embedded))
                 except RecordingError as error:
-                    yield Refusal(recording.name, str(error))
+                    yield Refusal(recording.name, error.message)
 
 
 def _prepare(
@@ -257,7 +257,7 @@ def with_effort(recordings: Sequence[Recording], effort: str | None = None) -> l
         try:
             label_of_own = recording.effort and check_effort(recording.effort)
         except StentorError as error:
-            raise StentorError(f"{recording.name}: {error}") from None
+            raise OptionError(t"{recording.name}: {error}") from None
         same = label_of_own == recording.effort
         checked.append(recording if same else replace(recording, effort=label_of_own))
     return checked

@@ -15,8 +15,9 @@ from stentor.backend.shortlist import Shortlist
 from stentor.backend.voiceprint import Known, Voiceprint
 from stentor.base.arrays import Floats, Ints
 from stentor.base.display import Result, row_of
-from stentor.base.errors import StentorError
+from stentor.base.errors import CorpusError, OptionError
 from stentor.base.files import PathLike
+from stentor.base.messages import Message
 from stentor.corpus.each import map_usable
 from stentor.corpus.names import clean_name
 from stentor.corpus.reader import CorpusInput, read_corpus
@@ -40,9 +41,9 @@ NOTES = {
     "scream": "screams are outside what was validated",
     "duplicate": "this audio was enrolled before, and counts once",
     ALIKE: "the voice matches another enrolled speaker, who may be the same person",
-    OUT_OF_REACH: (
-        "among so many speakers, even the strongest evidence that the data support cannot make "
-        "a match; narrow them with `among=`"
+    OUT_OF_REACH: Message(
+        t"among so many speakers, even the strongest evidence that the data support cannot make "
+        t"a match; narrow them with {'among':option}"
     ),
 }
 
@@ -172,15 +173,16 @@ def open_gallery(
     tells for each.
     """
     if store is not None and known is not None:
-        raise StentorError("give a store or known speakers, but not both")
+        raise OptionError("give a store or known speakers, but not both")
     roster = [among] if isinstance(among, str) else among
     names = None if roster is None else list(dict.fromkeys(map(clean_name, roster)))
     if names == []:
-        raise StentorError("the roster names nobody")
+        raise OptionError("the roster names nobody")
     if known is not None:
         if via is not None:
-            raise StentorError(
-                "a sound check belongs to a store, so `via=` cannot go with `known=`"
+            raise OptionError(
+                t"a sound check belongs to a store, so {'via':option} cannot go "
+                t"with {'known':option}"
             )
         return _from_corpus(known, names, model, executor)
     with current_store(store_path(store), model, executor) as (opened, loaded):
@@ -197,10 +199,12 @@ def _from_corpus(
     found = map_usable(extractor.voiceprint, recordings, "Learning the known voices", executor)
     speakers = by_speaker(Known.of(*pair) for pair in found)
     if not speakers:
-        raise StentorError("none of the known speakers' recordings could be used")
+        raise CorpusError("none of the known speakers' recordings could be used")
     names = names or list(speakers)
     if absent := [name for name in names if name not in speakers]:
-        raise StentorError(f"{absent[0]} is not among the known speakers")
+        raise OptionError(
+            f"{absent[0]} is not among the known speakers", "not-enrolled", name=absent[0]
+        )
     backend = Backend(extractor.model, list(speakers.values()))
     return Gallery(names, Scorer(backend, profiles_of(speakers[name] for name in names)))
 

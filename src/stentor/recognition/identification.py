@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 
 from stentor.backend.decision import Rule
 from stentor.base.display import Results
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, Refusal
 from stentor.base.files import PathLike
 from stentor.corpus.reader import AudioInput, CorpusInput, gather, with_raw_format
 from stentor.encoders.registry import ModelLike
@@ -82,7 +82,7 @@ class Recognizer:
         names a journal file, with which a second run skips the recordings already done.
         """
         if top < 0:
-            raise StentorError(f"the number of candidates cannot be {top}")
+            raise OptionError(f"the number of candidates cannot be {top}")
         recordings = with_effort(
             gather(
                 audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding

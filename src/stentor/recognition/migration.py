@@ -15,7 +15,7 @@ from stentor.backend.voiceprint import Voiceprint
 from stentor.base.arrays import Floats
 from stentor.base.batch import map_ordered
 from stentor.base.display import Result
-from stentor.base.errors import RecordingError, StentorError
+from stentor.base.errors import RecordingError, StoreError
 from stentor.base.files import PathLike
 from stentor.base.progress import note, track
 from stentor.corpus.recording import Recording, Samples
@@ -52,7 +52,7 @@ def migrate(
 
     def every_sound(opened: Store) -> list[Sound]:
         if names := opened.without_audio():
-            raise StentorError(
+            raise StoreError(
                 f"the audio of {', '.join(names[:5])} was not kept, so it cannot be converted; "
                 "remove them or undo the calibration, or enrol into a new store"
             )
@@ -179,7 +179,9 @@ def _embed_again(extractor: Extractor, task: tuple[Sound, bytes]) -> tuple[Sound
     try:
         speech = prepare(decode(Recording(Samples(*unpack(flac)))), min_seconds=0)
     except RecordingError as error:
-        raise StentorError(f"cannot convert {sound.file}: {error}; nothing was changed") from error
+        raise StoreError(
+            t"cannot convert {sound.file}: {error}; nothing was changed", "store-failed"
+        ) from error
     voiceprint = extractor.of_speech(speech, sound.stated_effort)
     kept = (note for note in sound.notes.split() if note in ("damaged", "shortened"))  # of the file
     return sound, replace(voiceprint, notes=(*voiceprint.notes, *kept))

@@ -8,6 +8,7 @@ from stentor.backend.calibration import Matches
 from stentor.backend.decision import Rule
 from stentor.backend.scoring import Backend, Weighed
 from stentor.backend.voiceprint import Voiceprint
+from stentor.base.messages import Message
 from stentor.base.wording import times
 
 Reason = Literal["whisper", "alike", "many", "degraded", "short", "effort", "borderline"]
@@ -41,14 +42,9 @@ def explain(
             "or check that one person is not enrolled under two names"
         )
     if log10_lrs[best] >= Rule().needed(1):
-        return "many", (
-            f"a name needs {times(needed)} to 1 or more"
-            + (
-                f" among {count:,} people; narrow them with `among=`"
-                if count > 1
-                else " at this prior"
-            )
-        )
+        among = t"among {count:,} people; narrow them with {'among':option}"
+        where = among if count > 1 else "at this prior"
+        return "many", Message(t"a name needs {times(needed)} to 1 or more {where}")
     if matches.whisper[best]:
         return "whisper", "a whisper says little of the voice; use voiced speech on both sides"
     losses = backend.calibration.losses(matches[np.array([best])])

@@ -5,7 +5,7 @@ from typing import Self
 
 from stentor.audio.encode import unpack
 from stentor.base.display import Result, Results
-from stentor.base.errors import StentorError
+from stentor.base.errors import StoreError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
 from stentor.corpus.names import clean_name
@@ -46,7 +46,7 @@ def recording_audio(id: int, *, store: PathLike | None = None) -> Samples:
     with open_store(store_path(store)) as opened:
         row, flac = opened.recording(id), opened.flac(id)
     if flac is None:
-        raise StentorError(f"the audio of recording {id} was not kept")
+        raise StoreError(f"the audio of recording {id} was not kept")
     return Samples(*unpack(flac), row.file)
 
 

@@ -11,7 +11,7 @@ from stentor.backend.correction import FULL_GAP, kind_name
 from stentor.backend.scoring import MAX_RECORDINGS, MAX_SPEAKERS
 from stentor.backend.site import SiteFit
 from stentor.base.display import Result
-from stentor.base.errors import StentorError
+from stentor.base.errors import CorpusError
 from stentor.base.files import PathLike
 from stentor.base.progress import log, note
 from stentor.corpus.each import map_usable
@@ -134,9 +134,7 @@ def site_sample(recordings: list[Recording]) -> list[Recording]:
 
 def check_speakers(count: int) -> None:
     if count < MIN_SPEAKERS:
-        raise StentorError(
-            f"calibration needs the speech of {MIN_SPEAKERS} people, and got {count}"
-        )
+        raise CorpusError(f"calibration needs the speech of {MIN_SPEAKERS} people, and got {count}")
 
 
 def _add(store: Store, entry: Entry) -> int | None:

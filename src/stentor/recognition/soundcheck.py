@@ -8,14 +8,14 @@ from pathlib import Path
 
 from stentor.audio.decode import decode
 from stentor.audio.encode import CODECS, pack_losslessly, write_audio
-from stentor.audio.playback import NotTheScriptError, find_clips, join_clips
+from stentor.audio.playback import find_clips, join_clips
 from stentor.audio.spectrum import RATE
 from stentor.backend.link import MIN_CLIPS, Link
 from stentor.backend.link_forecast import forecast
 from stentor.base.arrays import Floats
 from stentor.base.batch import map_ordered
 from stentor.base.display import Result, Results
-from stentor.base.errors import RecordingError, StentorError
+from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike, check_output
 from stentor.base.progress import note, track
 from stentor.base.wording import count
@@ -73,7 +73,7 @@ def write_soundcheck_script(
     its last few scripts.
     """
     if not MINUTES[0] <= minutes <= MINUTES[1]:
-        raise StentorError(f"a script lasts {MINUTES[0]} to {MINUTES[1]} minutes, not {minutes:g}")
+        raise OptionError(f"a script lasts {MINUTES[0]} to {MINUTES[1]} minutes, not {minutes:g}")
     path, target = store_path(store), check_output(output, suffixes=tuple(CODECS), force=force)
     clips = plan_script(path, minutes)
     samples = join_clips(list(map(Sources(path).samples, clips)))
@@ -88,7 +88,9 @@ def write_soundcheck_script(
 def _note_absent(store: Store, heard: set[str]) -> None:
     enrolled = {summary.name for summary in store.summaries()}
     if not enrolled:
-        raise StentorError(f"nobody is enrolled in {store.path}; `stentor enroll` adds people")
+        raise OptionError(
+            f"nobody is enrolled in {store.path}; `stentor enroll` adds people", "nobody-enrolled"
+        )
     silent = enrolled.intersection(store.without_audio()) - heard
     less = "The sound check can only estimate how they sound over the link, and so gains less"
     if silent:
@@ -97,7 +99,10 @@ def _note_absent(store: Store, heard: set[str]) -> None:
             f"their voices. {less}; enrol their recordings again, and keep the audio"
         )
     if left_out := enrolled - heard - silent:
-        note(f"the script leaves out {count(len(left_out), 'speaker')}. {less}; see `minutes=`")
+        note(
+            t"the script leaves out {count(len(left_out), 'speaker')}. {less}; "
+            t"see {'minutes':option}"
+        )
 
 
 def add_soundcheck(
@@ -122,11 +127,13 @@ def add_soundcheck(
         recording, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
     )
     if others:
-        raise StentorError("a sound check takes one recording")
+        raise OptionError("a sound check takes one recording")
     with open_store(path, "write") as opened:
         _check_name(opened, name, force)
         if not (scripts := opened.links.scripts()):
-            raise StentorError("this store has no script; `stentor soundcheck script` writes one")
+            raise OptionError(
+                "this store has no script; `stentor soundcheck script` writes one", "no-script"
+            )
     loaded = model_for(path, model, executor)
     try:
         received = _receive(loaded, _find(path, scripts, decode(far_end).samples), executor)
@@ -142,21 +149,32 @@ def add_soundcheck(
                 )
             day, enrolled = opened.links.days()[name], opened.count()
     except RecordingError as error:
-        raise RecordingError(f"{far_end.name}: {error}") from error
+        raise Refusal(far_end.name, error.message).as_error() from error
     done = _described(link, day, enrolled)
     if done.detected < WELL_TOLD:
         note(
-            f"{name} changes speech too little, or too unevenly, to be told by its sound; "
-            "name it with `via=`. If this was the script itself, record the far end instead"
+            t"{name} changes speech too little, or too unevenly, to be told by its sound; "
+            t"name it with {'via':option}. If this was the script itself, "
+            t"record the far end instead",
+            "link-not-detected",
+            name=name,
         )
     return done
 
 
 def _check_name(store: Store, name: str, force: bool) -> None:
     if name_key(name) == NO_LINK:
-        raise StentorError(f"{name} stands for no link in `via=`; choose another name")
+        raise OptionError(
+            t"{name} stands for no link in {'via':option}; choose another name",
+            "reserved-name",
+            name=name,
+        )
     if (taken := store.links.find(name)) and not force:
-        raise StentorError(f"{taken} exists; give another name, or replace it with `force=`")
+        raise OptionError(
+            t"{taken} exists; give another name, or replace it with {'force':option}",
+            "link-exists",
+            name=taken,
+        )
 
 
 def _find(path: Path, scripts: Sequence[Sequence[Clip]], recorded: Floats) -> list[Found]:
@@ -174,7 +192,7 @@ def _find(path: Path, scripts: Sequence[Sequence[Clip]], recorded: Floats) -> li
         else:
             best = max(best, [(c, x, y) for c, x, y in every if y is not None], key=len)
     if not best:
-        raise min(errors, key=lambda error: isinstance(error, NotTheScriptError))
+        raise min(errors, key=lambda error: error.code == "not-the-script")
     return best
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from stentor.base.display import Result, Results
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.base.files import PathLike
+from stentor.base.messages import Message
 from stentor.corpus.names import clean_name
 from stentor.effort.estimate import LEVELS
 from stentor.recognition.binding import relearn
@@ -73,7 +74,7 @@ def _advice(speaker: Speaker, recordings: Sequence[EnrolledRecording]) -> Iterat
         yield f"{ENOUGH_CALM_SECONDS} seconds of {name} speaking normally"
     if "shouts" in speaker.lacks:
         amount = "a few more seconds" if speaker.loud_seconds else "a few seconds"
-        yield f"{amount} of {name} shouting, enrolled with `effort=` shouted"
+        yield Message(f"{amount} of {name} shouting", "needs-shouts")
     if calm and "calm speech" in speaker.lacks:
         yield f"more normal speech: {ENOUGH_CALM_SECONDS} seconds, where there are {int(calm)}"
     if all({"noisy", "narrowband"} & set(recording.notes) for recording in recordings):
@@ -88,9 +89,11 @@ def rename_speaker(name: str, new_name: str, *, store: PathLike | None = None) -
     with open_store(store_path(store), "write") as opened:
         speaker, taken = opened.speaker_id(name), opened.find(new_name)
         if taken and taken[0] != speaker:
-            raise StentorError(
+            raise OptionError(
                 f"{taken[1]} is already enrolled; choose another name, "
-                "or if they are one person, `stentor speakers merge` joins them"
+                "or if they are one person, `stentor speakers merge` joins them",
+                "name-taken",
+                name=taken[1],
             )
         opened.rename(speaker, new_name)
 
@@ -101,7 +104,7 @@ def merge_speakers(name: str, other: str, *, store: PathLike | None = None) -> S
     with open_store(store_path(store), "erase") as opened:
         kept, merged = opened.speaker_id(name), opened.speaker_id(other)
         if kept == merged:
-            raise StentorError(f"{name} is named twice; a merge takes two speakers")
+            raise OptionError(f"{name} is named twice; a merge takes two speakers")
         opened.merge(kept, merged)
         relearn(opened)
         return Speaker.of(opened.summaries(kept)[0])

@@ -28,8 +28,9 @@ def check_one_talker(
     limit = of_ends if whole.seconds < WHOLE_SECONDS else of_pieces
     if len(pieces) > 1 and between_parts(model, whole, pieces, embeddings, limit) < limit:
         raise RecordingError(
-            "two people seem to take turns in it; `stentor scan` tells who speaks when "
-            "(if it is one person, say so with `one_talker=`)"
+            t"two people seem to take turns in it; `stentor scan` tells who speaks when "
+            t"(if it is one person, say so with {'one_talker':option})",
+            "two-talkers",
         )
 
 

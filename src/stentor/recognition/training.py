@@ -12,7 +12,7 @@ from stentor.audio.speech import load_speech
 from stentor.backend.impostor_statistics import MAX_SPEAKERS, impostor_statistics
 from stentor.backend.profiles import by_speaker
 from stentor.backend.voiceprint import Known
-from stentor.base.errors import StentorError
+from stentor.base.errors import CorpusError
 from stentor.base.files import PathLike, check_output
 from stentor.corpus.each import map_recordings
 from stentor.corpus.inputs import corpus_files
@@ -79,7 +79,7 @@ def _read(corpus: CorpusInput, output: PathLike) -> list[Recording]:
     recordings = read_corpus(corpus)
     check_output(output, corpus_files(corpus, recordings))
     if len(_speakers(recordings)) < 3:
-        raise StentorError("a background model needs the speech of at least three people")
+        raise CorpusError("a background model needs the speech of at least three people")
     return recordings
 
 
@@ -106,7 +106,7 @@ def _save(
     known = by_speaker(item for item in results if isinstance(item, Known))
     found = impostor_statistics(encoder, list(known.values()))
     if not found.spread > 0:
-        raise StentorError("too few different voices could be read to calibrate the model")
+        raise CorpusError("too few different voices could be read to calibrate the model")
     file = encoder.to_file()
     scale = {"mean": found.mean, "spread": found.spread}
     replace(file, settings={**file.settings, "scale": scale}).save(output)

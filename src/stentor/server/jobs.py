@@ -13,9 +13,10 @@ from typing import Any, Literal
 from starlette.exceptions import HTTPException
 
 from stentor.base.errors import StentorError
+from stentor.base.messages import Code, Field, Message
 from stentor.base.progress import log, tracker
 from stentor.server import limits
-from stentor.server.errors import busy
+from stentor.server.errors import Failure, busy
 from stentor.server.workers import collecting_notes
 
 Names = Mapping[str, str]  # new names for a scan's voices
@@ -30,9 +31,19 @@ class Progress:
     total: int | None
 
 
+@dataclass(frozen=True)
+class Note:
+    text: str
+    code: Code
+    fields: Mapping[str, Field]
+
+
 @dataclass
 class JobStatus:
-    """`result` is set once it is ``done``, and so are `files`. `error` is set if it ``failed``."""
+    """Once it is ``done`` it has a `result` and `files`, and if it ``failed`` those of a `Failure`.
+
+    `coded_notes` are the `notes` again, each with its code and fields.
+    """
 
     id: str
     kind: str
@@ -41,7 +52,19 @@ class JobStatus:
     result: Any = None
     files: tuple[str, ...] = ()
     error: str | None = None
+    code: Code | None = None
+    fields: Mapping[str, Field] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    coded_notes: list[Note] = field(default_factory=list)
+
+    def fail(self, message: str) -> None:
+        failure = Failure.of(message, "failed")
+        self.error, self.code, self.fields = failure.error, failure.code, failure.fields
+
+    def add_note(self, message: Message) -> None:
+        if len(self.notes) < limits.JOB_NOTES:
+            self.notes.append(message)
+            self.coded_notes.append(Note(message, message.code or "note", message.fields))
 
 
 @dataclass(frozen=True)
@@ -116,14 +139,14 @@ class Jobs:
             if not job.cancelled:
                 status.state = "running"
                 tracker.set(job.track)
-                with collecting_notes(status.notes):
+                with collecting_notes(status.add_note):
                     job.outcome = work(self._executor)
                 status.result, status.files = job.outcome.result, tuple(job.outcome.files)
         except (StentorError, CancelledError) as error:
-            status.error = str(error)
+            status.fail(Message(t"{error}"))
         except Exception:
             log.exception("a %s job failed", status.kind)
-            status.error = "the service failed; its log has the cause"
+            status.fail("the service failed; its log has the cause")
         job.ended, status.progress = time.monotonic(), None
         status.state = "done" if job.outcome else "failed"
 

@@ -15,7 +15,7 @@ import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from stentor.base.batch import CORES, local_pool
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError, StentorError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
 from stentor.corpus.reader import read_corpus
@@ -47,11 +47,13 @@ def serve(
     """
     chosen = os.environ.get("STENTOR_TOKEN", "").strip()
     if not (chosen.isascii() and chosen.isprintable()):
-        raise StentorError("STENTOR_TOKEN must be printable ASCII, as an HTTP header is")
+        raise OptionError("STENTOR_TOKEN must be printable ASCII, as an HTTP header is")
     token = chosen or secrets.token_urlsafe(24)
     names = [allow_host] if isinstance(allow_host, str) else allow_host
     if malformed := [name for name in names if not host_name(name)]:
-        raise StentorError(f"`allow_host=` takes a name such as radio.example, not {malformed[0]}")
+        raise OptionError(
+            t"{'allow_host':option} takes a name such as radio.example, not {malformed[0]}"
+        )
     if population is not None:
         read_corpus(population, needs=["speaker"])
     with _listening(host, port) as listener, local_pool(workers) as executor:
@@ -89,7 +91,8 @@ def _listening(host: str, port: int) -> socket.socket:
     except (OSError, UnicodeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0].lower()
         raise StentorError(
-            f"cannot listen on {host}, port {port}: {cause}; change `host=` or `port=`"
+            t"cannot listen on {host}, port {port}: {cause}; "
+            t"change {'host':option} or {'port':option}"
         ) from error
     # Connections inherit this. Without it, an answer's body waits for its header's ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -14,6 +14,7 @@ from starlette.requests import HTTPConnection
 from stentor.audio.stream import open_tracks
 from stentor.base.batch import INLINE
 from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.messages import Message
 from stentor.base.progress import log
 from stentor.corpus.names import clean_name
 from stentor.corpus.recording import Recording
@@ -50,7 +51,7 @@ class Service:
         gauge("unfinished_jobs", "Jobs queued or running", lambda: self.jobs.unfinished)
         gauge("review_bytes", "Audio in the review list", lambda: self.reviews.size)
 
-    def found[T](self, look: Callable[[Store], T], missing: str) -> T:
+    def found[T](self, look: Callable[[Store], T], missing: Message) -> T:
         """What `look` finds in the store. It blocks, and the store's refusal becomes a 404."""
         if not is_created(self.store.path):
             raise HTTPException(404, missing)
@@ -58,12 +59,15 @@ class Service:
             try:
                 return look(store)
             except StentorError as error:
-                raise HTTPException(404, str(error)) from error
+                raise HTTPException(404, error.message) from error
 
     def enrolled(self, name: str) -> str:
         """The name in its one form, if it is `found`."""
         name = clean_name(name)
-        self.found(lambda store: store.speaker_id(name), f"{name} is not enrolled")
+        self.found(
+            lambda store: store.speaker_id(name),
+            Message(f"{name} is not enrolled", "not-enrolled", name=name),
+        )
         return name
 
     def enroll(self, name: str, recording: Recording, **options: Any) -> Enrolment:
@@ -83,7 +87,7 @@ class Service:
                 with open_tracks(recording):
                     pass
             except RecordingError as error:
-                raise RefusedError(Refusal(recording.name, str(error))) from error
+                raise RefusedError(Refusal(recording.name, error.message)) from error
 
         await self.audio_workers.run(check)
         return recording

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 
+from stentor.base.messages import Message
+from stentor.base.progress import message_of
 from stentor.server.errors import busy
 
-MAX_NOTES = 8
-
-_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+_notes: ContextVar[Callable[[Message], None] | None] = ContextVar("notes", default=None)
 
 
 class Workers:
@@ -47,13 +47,13 @@ class NoteCollector(logging.Handler):
     """Hands the library's notes to whoever is `collecting_notes` on the same thread."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (notes := _notes.get()) is not None and len(notes) < MAX_NOTES:
-            notes.append(record.getMessage())
+        if take := _notes.get():
+            take(message_of(record))
 
 
 @contextmanager
-def collecting_notes(notes: list[str]) -> Iterator[None]:
-    token = _notes.set(notes)
+def collecting_notes(take: Callable[[Message], None]) -> Iterator[None]:
+    token = _notes.set(take)
     try:
         yield
     finally:

@@ -1,5 +1,7 @@
 """Empirical lower and upper bounds of likelihood ratios (ELUB; Vergeer and others 2016)."""
 
+import math
+
 import numpy as np
 
 from stentor.base.arrays import Flags, Floats
@@ -14,8 +16,8 @@ def elub(log10_lrs: Floats, target: Flags) -> tuple[float, float]:
     after one misleading trial more of each class. The trials must be independent.
     """
     same, different = np.sort(log10_lrs[target]), np.sort(log10_lrs[~target])
-    least = max(log10_lrs.min(), -np.log10(len(same) + 1))
-    most = min(log10_lrs.max(), np.log10(len(different) + 1))
+    least = max(float(log10_lrs.min()), -math.log10(len(same) + 1))
+    most = min(float(log10_lrs.max()), math.log10(len(different) + 1))
     bounds = []
     for extreme in (min(least, 0), max(most, 0)):
         thresholds = np.sign(extreme) * np.arange(int(abs(extreme) / STEP) + 1) * STEP

@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from stentor.base.arrays import Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import CorpusError
 from stentor.base.progress import track
 
 VARIANCE_FLOOR = 0.01  # of the data's own variance
@@ -126,7 +126,7 @@ def fit_gmm(
     passes over all the frames follow, or fewer once the likelihood has settled.
     """
     if len(frames) < MIN_FRAMES_PER_COMPONENT * components:
-        raise StentorError(
+        raise CorpusError(
             f"{len(frames)} frames of speech are too few for {components} mixture components; "
             "give more speech, or ask for fewer components"
         )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stentor.base.arrays import Flags, Floats, Ints
-from stentor.base.errors import StentorError
+from stentor.base.errors import CorpusError
 
 LN10 = float(np.log(10))
 DCF_PRIOR = 0.01  # of a target trial, with equal costs, as in VoxCeleb's evaluations
@@ -75,7 +75,7 @@ class Ranking:
 def rank(scores: Floats, target: Flags) -> Ranking:
     """Raises `StentorError` unless there are trials of both classes."""
     if np.isnan(scores).any():
-        raise StentorError("a score is not a number")
+        raise CorpusError("a score is not a number")
     distinct, position = np.unique(scores, return_inverse=True)
     counts = np.bincount(2 * position + target, minlength=2 * len(distinct)).astype(float)
     return ranking_of(distinct, counts[1::2], counts[::2])
@@ -85,7 +85,7 @@ def ranking_of(distinct: Floats, targets: Floats, nontargets: Floats) -> Ranking
     """As `rank`, given the sorted scores and how many trials of each class have each."""
     if not (targets.any() and nontargets.any()):
         missing = "different-speaker" if targets.any() else "same-speaker"
-        raise StentorError(f"there are no {missing} trials to measure")
+        raise CorpusError(f"there are no {missing} trials to measure")
     used = targets + nontargets > 0
     shares = targets[used] / targets.sum(), nontargets[used] / nontargets.sum()
     return Ranking(distinct[used], *shares)

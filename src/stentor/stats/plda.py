@@ -46,7 +46,7 @@ def fit_plda(vectors: Floats, classes: Ints, *, iterations: int = 10) -> Plda:
     model = Plda(scatter.means.mean(axis=0), scatter.between_covariance, scatter.within_covariance)
     floor = WITHIN_FLOOR * np.trace(model.between + model.within) / len(model.mean)
     for _ in range(iterations):
-        model = em_step(model, scatter, floor)
+        model = em_step(model, scatter, float(floor))
     return model
 
 

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import Literal
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import StoreError
 from stentor.base.files import PathLike, check_output, file_path, home
 from stentor.base.progress import note
 from stentor.store.schema import APPLICATION_ID, MIGRATIONS, TABLES, VERSION
@@ -70,9 +70,11 @@ def transaction(path: Path, mode: Mode, *, empty: bool = False) -> Iterator[sqli
     Changes wait in memory until the commit, so readers are held up only while that is written.
     With `empty`, a file that an interrupted first enrolment left can be read as a store of nobody.
     """
-    missing = StentorError(f"there is no store at {path}; `stentor enroll` makes one")
+    missing = StoreError(
+        f"there is no store at {path}; `stentor enroll` makes one", "nobody-enrolled"
+    )
     if path.is_dir():
-        raise StentorError(f"{path} is a folder, not a store")
+        raise StoreError(f"{path} is a folder, not a store")
     if mode == "create":
         touch_privately(path)
     elif not path.exists():
@@ -102,7 +104,7 @@ def transaction(path: Path, mode: Mode, *, empty: bool = False) -> Iterator[sqli
             if mode == "erase":
                 _rewrite(connection, path)
     except sqlite3.Error as error:
-        raise StentorError(f"cannot use the store {path}: {_cause(error)}") from error
+        raise StoreError(f"cannot use the store {path}: {_cause(error)}") from error
 
 
 @contextmanager
@@ -119,7 +121,7 @@ def _rewrite(connection: sqlite3.Connection, path: Path) -> None:
     try:
         _patiently(connection, "VACUUM")
     except sqlite3.Error as error:
-        raise StentorError(
+        raise StoreError(
             f"removed, but traces may remain in {path}, which could not be rewritten: {error}"
         ) from error
 
@@ -132,7 +134,7 @@ def touch_privately(path: Path) -> None:
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
             path.chmod(0o600)
     except OSError as error:
-        raise StentorError(f"cannot create {path}: {error.strerror}") from error
+        raise StoreError(f"cannot create {path}: {error.strerror}") from error
 
 
 def _begin(connection: sqlite3.Connection, path: Path, mode: Mode) -> int:
@@ -148,9 +150,9 @@ def _begin(connection: sqlite3.Connection, path: Path, mode: Mode) -> int:
     if not (tables or application or version or path.stat().st_size):
         return 0
     if application != APPLICATION_ID:
-        raise StentorError(f"cannot use the store {path}: {_CAUSES[sqlite3.SQLITE_NOTADB]}")
+        raise StoreError(f"cannot use the store {path}: {_CAUSES[sqlite3.SQLITE_NOTADB]}")
     if version > VERSION:
-        raise StentorError(f"{path} was written by a newer Stentor; upgrade to read it")
+        raise StoreError(f"{path} was written by a newer Stentor; upgrade to read it")
     return version
 
 

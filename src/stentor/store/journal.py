@@ -11,7 +11,7 @@ from pathlib import Path
 
 import stentor
 from stentor.backend.voiceprint import Voiceprint
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import Refusal, StoreError
 from stentor.base.files import PathLike
 from stentor.base.progress import note
 from stentor.corpus.recording import Encoded, Recording, Samples
@@ -60,7 +60,7 @@ def resumable(
             finally:
                 connection.commit()
     except sqlite3.Error as error:
-        raise StentorError(f"cannot use {path} to resume: {error}") from error
+        raise StoreError(f"cannot use {path} to resume: {error}") from error
 
 
 def open_journal(path: Path, application_id: int, schema: str) -> sqlite3.Connection:
@@ -75,7 +75,7 @@ def open_journal(path: Path, application_id: int, schema: str) -> sqlite3.Connec
         )
     if connection.execute("PRAGMA application_id").fetchone() != (application_id,):
         connection.close()
-        raise StentorError(f"cannot use {path} to resume: it is another kind of file")
+        raise StoreError(f"cannot use {path} to resume: it is another kind of file")
     return connection
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from stentor.backend.link_map import Pair
 from stentor.backend.voiceprint import Voiceprint
-from stentor.base.errors import StentorError
+from stentor.base.errors import StoreError
 from stentor.corpus.names import name_key
 from stentor.store import schema
 
@@ -76,7 +76,9 @@ class Links:
         if found := self.find(name):
             return found
         known = f"the store has {', '.join(self.days())}" if self.days() else "the store has none"
-        raise StentorError(f"there is no sound check called {name}; {known}")
+        raise StoreError(
+            f"there is no sound check called {name}; {known}", "no-such-link", name=name
+        )
 
     def add(self, name: str, received: Sequence[Received]) -> None:
         cells = (name, name_key(name), date.today().isoformat())

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from stentor.backend.profiles import Profiles, averages
 from stentor.backend.voiceprint import Known, Voiceprint
-from stentor.base.errors import StentorError
+from stentor.base.errors import StoreError
 from stentor.corpus.names import check_distinct, name_key
 from stentor.effort.estimate import LOUD_LEVEL
 from stentor.store import schema
@@ -110,7 +110,7 @@ class Store:
         found = self.find(name)
         if found is None or found[1] != name:
             hint = f"did you mean {found[1]}?" if found else "`stentor speakers list` shows who is"
-            raise StentorError(f"{name} is not enrolled; {hint}")
+            raise StoreError(f"{name} is not enrolled; {hint}", "not-enrolled", name=name)
         return found[0]
 
     def holder(self, digest: bytes, *, enrolled: bool = True) -> tuple[str, int] | None:
@@ -254,9 +254,11 @@ class Store:
 
     def recording(self, recording: int) -> Listed:
         if abs(recording) > _LARGEST_ID or not (found := self._listed("recordings.id", recording)):
-            raise StentorError(
+            raise StoreError(
                 f"no enrolled recording has the id {recording}; "
-                "`stentor recordings list NAME` shows the ids"
+                "`stentor recordings list NAME` shows the ids",
+                "no-such-recording",
+                id=recording,
             )
         return found[0]
 
@@ -302,7 +304,10 @@ class Store:
             ids = [self.speaker_id(name) for name in names]
             return schema.profiles_from(row for i in ids for row in self._run(one, [i]))
         if not self.has_speakers():
-            raise StentorError(f"nobody is enrolled in {self.path}; `stentor enroll` adds people")
+            raise StoreError(
+                f"nobody is enrolled in {self.path}; `stentor enroll` adds people",
+                "nobody-enrolled",
+            )
         return schema.profiles_from(self._run(query.format("enrolled")))
 
     def audible(self, limit: int) -> list[list[Audible]]:

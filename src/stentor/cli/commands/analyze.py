@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, Refusal
 from stentor.base.progress import note
 from stentor.cli.groups import app
 from stentor.cli.options import (
@@ -87,7 +87,7 @@ def analyze(
     )
 
     if noise and not report:
-        raise StentorError("waterfalls are drawn in the report; add --report OUT.html")
+        raise OptionError("waterfalls are drawn in the report; add --report OUT.html")
     with executor_from(workers) as executor:
         analysis = run(
             corpus,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import stentor
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.base.wording import count
 from stentor.cli import options as o
 from stentor.cli.groups import app
@@ -41,7 +41,7 @@ def calibrate(
 ) -> None:
     """Fit the store to your conditions, from other people's speech."""
     if undo == (corpus is not None):
-        raise StentorError("give a corpus, or --undo, but not both")
+        raise OptionError("give a corpus, or --undo, but not both")
     if corpus is None:
         erased = stentor.uncalibrate(store=store)
         print(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Option
 
 import stentor
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, Refusal
 from stentor.cli import options as o
 from stentor.cli.answers import legend
 from stentor.cli.groups import app
@@ -82,9 +82,9 @@ def compare(
     named: list[Named] = context.meta["named"]
     sides = [[r for n in named if n.questioned == side for r in n.recordings()] for side in (0, 1)]
     if not sides[0]:
-        raise StentorError("name the known recordings first, and the others after --questioned")
+        raise OptionError("name the known recordings first, and the others after --questioned")
     if len({recording.speaker is None for recording in sides[0]}) > 1:
-        raise StentorError("give --speaker after every known recording, or after none")
+        raise OptionError("give --speaker after every known recording, or after none")
     lists = [n.path if n.corpus else n.options.get("labels") for n in named] + [population, case]
     others = stentor.read_corpus(population) if population and report else []
     inputs = corpus_files(filter(None, lists), [*sides[0], *sides[1], *others])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import stentor
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.cli import options as o
 from stentor.cli.groups import app
 from stentor.cli.output import Record, as_record, print_results
@@ -35,7 +35,7 @@ def detect(
 ) -> None:
     """Say how loudly each recording is spoken, whatever its volume."""
     if classifier and baseline:
-        raise StentorError("a classifier gives no level, so --baseline cannot go with it")
+        raise OptionError("a classifier gives no level, so --baseline cannot go with it")
     recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     with o.executor_from(workers) as executor:
         if classifier:

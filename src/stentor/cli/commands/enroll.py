@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context
 
 import stentor
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, Refusal
 from stentor.cli import options as o
 from stentor.cli.answers import legend
 from stentor.cli.groups import app
@@ -56,11 +56,11 @@ def enroll(
     from dataclasses import replace
 
     if (name is None) == (listed is None) or (name is not None and not audio):
-        raise StentorError("give a name and then recordings, or else a list with --from")
+        raise OptionError("give a name and then recordings, or else a list with --from")
     if name is not None:
         o.check_name_first(name)
     if (selecting := bool(time or labels or label)) and listed:
-        raise StentorError(NOT_FOR_LISTS)
+        raise OptionError(NOT_FOR_LISTS)
     corpus = listed or [
         replace(r, speaker=name)
         for r in parts_from(_after_name(context.meta["named"]), None, selecting)

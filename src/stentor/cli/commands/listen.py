@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import stentor
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, Refusal
 from stentor.cli import options as o
 from stentor.cli.groups import app
 from stentor.cli.output import print_results
@@ -46,7 +46,7 @@ def listen(
     from stentor.diarization.annotations import segment_row
 
     if source == "-" and sys.stdin.isatty():
-        raise StentorError("pipe audio in, as with: ffmpeg -i ADDRESS -f au - | stentor listen -")
+        raise OptionError("pipe audio in, as with: ffmpeg -i ADDRESS -f au - | stentor listen -")
     form = form or (o.Format.table if sys.stdout.isatty() else o.Format.jsonl)
     with local_pool(1):
         turns = stentor.listen(

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import stentor
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.base.wording import count
 from stentor.cli import options as o
 from stentor.cli.groups import app, models
@@ -44,7 +44,7 @@ def install(
     from stentor.encoders.registry import ENCODERS
 
     if source and len(names) > 1:
-        raise StentorError("--from is one model's file; install each by itself")
+        raise OptionError("--from is one model's file; install each by itself")
     for name in names:
         print(f"Installed {name} in {stentor.install_model(name, source=source)}.")
         if name in ENCODERS:

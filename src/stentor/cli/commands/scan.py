@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import stentor
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, Refusal
 from stentor.cli import options as o
 from stentor.cli.groups import app
 from stentor.cli.output import print_results
@@ -68,7 +68,7 @@ def scan(
     )
     for folder in folders:
         if check_new_folder(folder) == rttm:
-            raise StentorError("two of the outputs have the same name")
+            raise OptionError("two of the outputs have the same name")
     ids = dict(zip(files, recording_ids(files), strict=True)) if rttm or folders else {}
 
     def write(result: Scan) -> None:

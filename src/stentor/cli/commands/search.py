@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Option
 
 import stentor
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, Refusal
 from stentor.base.files import file_path
 from stentor.base.wording import clock, count, evidence
 from stentor.cli import options as o
@@ -69,12 +69,12 @@ def search(
     named: list[Named] = context.meta["named"]
     asked = [each for each in named if not each.questioned]
     if not asked:
-        raise StentorError("name the query's recordings first, and the archive after --in")
+        raise OptionError("name the query's recordings first, and the archive after --in")
     searched = []
     for each in named[len(asked) :]:
         for name in SELECTING & each.options.keys():
             if each.options.pop(name) != asked[0].options.get(name):
-                raise StentorError(f"--{name} is for the query, so put it before --in")
+                raise OptionError(f"--{name} is for the query, so put it before --in")
         searched += each.recordings()
     with o.executor_from(workers, scheduler) as executor:
         found = stentor.search(

@@ -1,6 +1,5 @@
 """``speakers list | show | rename | merge | remove``."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument
@@ -40,7 +39,6 @@ def show(
 ) -> None:
     """Show a speaker's recordings, and what would help most."""
     details = stentor.show_speaker(name, store=store)
-    details = replace(details, advice=tuple(map(as_flags, details.advice)))
     if form is not o.Format.table:
         named = {"speaker": details.speaker}  # the first column
         print_results(
@@ -50,7 +48,7 @@ def show(
     print_table([recording_row(r) for r in details.recordings], title=details.speaker)
     print("\nWhat would help most:" if details.advice else "\nNothing more is needed.")
     for advice in details.advice:
-        print(f"- {printable(advice)}")
+        print(f"- {printable(as_flags(advice))}")
 
 
 @speakers.command()

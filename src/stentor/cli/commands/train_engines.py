@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import stentor
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.cli import options as o
 from stentor.cli.groups import train
 
@@ -103,7 +103,7 @@ def ivector(
 
 def _settings(default: Any, presets: Mapping[str, Any], preset: str | None, **chosen: Any) -> Any:
     if preset is not None and preset not in presets:
-        raise StentorError(f"there is no preset {preset}; choose {' or '.join(presets)}")
+        raise OptionError(f"there is no preset {preset}; choose {' or '.join(presets)}")
     given = {name: value for name, value in chosen.items() if value is not None}
     return replace(presets[preset] if preset else default, **given)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from stentor.base.arrays import Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import ModelError
 
 BANDS, SIZE = 80, 192  # of the network's input and output
 
@@ -37,7 +37,7 @@ class _TensorUnpickler(pickle.Unpickler):
             "torch.LongStorage": "<i8",
         }
         if f"{module}.{name}" not in allowed:
-            raise StentorError(f"the checkpoint asks for {module}.{name}, which is not a tensor")
+            raise ModelError(f"the checkpoint asks for {module}.{name}, which is not a tensor")
         return allowed[f"{module}.{name}"]
 
     def persistent_load(self, pid: Any) -> Floats:

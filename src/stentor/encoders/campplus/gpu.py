@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stentor.base.arrays import Floats
+from stentor.base.arrays import Floats, Ints
 from stentor.base.errors import StentorError
 from stentor.encoders.campplus.checkpoint import BANDS, SIZE, Weights
 from stentor.encoders.campplus.network import DENSE, DENSE_NORM, STRETCH, Network, Strides, padding
@@ -55,7 +55,7 @@ class TorchSession:
         return outputs
 
 
-def _buckets(lengths: Floats) -> Iterator[list[int]]:
+def _buckets(lengths: Ints) -> Iterator[list[int]]:
     bucket: list[int] = []
     for i in np.argsort(lengths).tolist():
         full = lengths[i] * (len(bucket) + 1) > BATCH_FRAMES
@@ -75,7 +75,7 @@ class _MaskedNetwork(Network[Tensor]):
         self._device, self._dtype = device, dtype
         self._uploaded: dict[str, list[Tensor]] = {}
 
-    def run(self, batch: Floats, lengths: Floats) -> Floats:
+    def run(self, batch: Floats, lengths: Ints) -> Floats:
         frames, full = batch.shape[1], torch.as_tensor(lengths, device=self._device)[:, None]
         time = torch.arange(frames, device=self._device)
         halved = time[: frames // 2] < (full + 1) // 2

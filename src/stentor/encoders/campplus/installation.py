@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from stentor.base.arrays import Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import ModelError, StentorError
 from stentor.base.files import VOICES
 from stentor.base.progress import note
 from stentor.encoders.campplus.checkpoint import BANDS, SIZE, Weights, state_dict
@@ -86,7 +86,7 @@ def _float_graph(weights: Weights) -> bytes:
     reference = replace(_encoder(plain_graph(weights)), gives_ends=False)
     (fast,), (plain,) = (each.embed([probe]) for each in (_encoder(graph), reference))
     if fast @ plain < MIN_FLOAT_COSINE:
-        raise StentorError(
+        raise ModelError(
             f"CAM++ failed its self-check (cosine {fast @ plain:.5f}); try another ONNX Runtime"
         )
     return graph

@@ -8,7 +8,7 @@ import numpy as np
 
 from stentor.audio.speech import Speech, load_speech
 from stentor.base.arrays import Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import CorpusError
 from stentor.corpus.each import map_usable
 from stentor.corpus.recording import Recording
 
@@ -35,7 +35,7 @@ def sample_frames(
         reservoir[slots[slots < limit]] = frames[slots < limit]
         seen += len(frames)
     if reservoir is None:
-        raise StentorError("none of the recordings could be used")
+        raise CorpusError("none of the recordings could be used")
     return reservoir[:seen]
 
 

@@ -16,7 +16,7 @@ from stentor.audio.augmentation import through_telephone
 from stentor.audio.speech import Speech, load_speech
 from stentor.base.arrays import Floats, unit
 from stentor.base.batch import map_ordered
-from stentor.base.errors import StentorError
+from stentor.base.errors import CorpusError
 from stentor.base.progress import track
 from stentor.corpus.each import map_usable
 from stentor.corpus.recording import Recording
@@ -87,27 +87,27 @@ def of_sex(recordings: Sequence[Recording], sex: str | None) -> Sequence[Recordi
     """The recordings that train a gender-dependent model; with no `sex`, all of them."""
     chosen = [r for r in recordings if sex in (None, r.sex)]
     if sex and not chosen:
-        raise StentorError(f"no recording has sex {sex}; the corpus needs a sex column")
+        raise CorpusError(f"no recording has sex {sex}; the corpus needs a sex column")
     return chosen
 
 
 def _check_labels(recordings: Sequence[Recording], settings: IVectorSettings) -> None:
     if not recordings:
-        raise StentorError("none of the recordings could be used")
+        raise CorpusError("none of the recordings could be used")
     if unnamed := [r for r in recordings if r.speaker is None]:
-        raise StentorError(f"{unnamed[0].name} has no speaker, which LDA and PLDA need")
+        raise CorpusError(f"{unnamed[0].name} has no speaker, which LDA and PLDA need")
     speakers = len({r.speaker for r in recordings})
     if speakers < MIN_SPEAKERS:
-        raise StentorError(
+        raise CorpusError(
             f"LDA needs at least {MIN_SPEAKERS} speakers, and there is usable speech of {speakers}"
         )
     if settings.lda_size and speakers <= settings.lda_size:
-        raise StentorError(
+        raise CorpusError(
             f"LDA to {settings.lda_size} values needs at least {settings.lda_size + 1} speakers, "
             f"and there are {speakers}; add speakers, or ask for fewer values"
         )
     for sex in sorted({"f", "m"} - {r.sex for r in recordings}) if settings.per_sex else ():
-        raise StentorError(f"a UBM per sex needs both sexes, and no recording has sex {sex}")
+        raise CorpusError(f"a UBM per sex needs both sexes, and no recording has sex {sex}")
 
 
 def _segments_of(settings: IVectorSettings, recording: Recording) -> list[Floats]:
@@ -146,7 +146,7 @@ def _with_sizes(
     settings: IVectorSettings, sample: Sequence[_Segment], speakers: int
 ) -> IVectorSettings:
     if max(Counter(s.recording.speaker for s in sample).values()) < 2:
-        raise StentorError(
+        raise CorpusError(
             "LDA must hear how a voice varies, and every speaker has one short recording; "
             "give two or more of each"
         )
@@ -156,7 +156,7 @@ def _with_sizes(
         int(np.clip(2 * len(sample) ** 0.5, 4, 200)), settings.lda_size or 0
     )
     if len(sample) < rank:
-        raise StentorError(
+        raise CorpusError(
             f"i-vectors of {rank} values need at least as many segments of speech, and there are "
             f"{len(sample)}; give more speech, or ask for a lower rank"
         )

@@ -14,7 +14,7 @@ from stentor.audio.speech import Speech, load_speech
 from stentor.base.arrays import Floats, Ints
 from stentor.base.batch import map_ordered
 from stentor.base.display import Columns, Result, ResultStream, columns_of, html_table
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import CorpusError, OptionError, Refusal, StentorError
 from stentor.base.files import PathLike, check_output
 from stentor.base.modelfile import ModelFile, open_model_file
 from stentor.base.progress import note, track
@@ -64,7 +64,7 @@ FEATURE_SETS = {"mfcc": (paper_features, 23), "teo": (teager_features, 16)}
 
 def feature_set(name: str) -> Callable[[Speech], Floats]:
     if name not in FEATURE_SETS:
-        raise StentorError(f"there is no feature set {name!r}; choose {' or '.join(FEATURE_SETS)}")
+        raise OptionError(f"there is no feature set {name!r}; choose {' or '.join(FEATURE_SETS)}")
     return FEATURE_SETS[name][0]
 
 
@@ -190,7 +190,7 @@ def train_classifier(
     in neutral or Lombard. `features` is ``mfcc`` or ``teo``. With no `folds`, nothing is tested.
     """
     if folds == 1 or folds < 0 or components < 1 or not 0.1 <= test_seconds <= 3600:
-        raise StentorError("give 0 folds or at least 2, a component or more, and tests of 0.1 s up")
+        raise OptionError("give 0 folds or at least 2, a component or more, and tests of 0.1 s up")
     extract = partial(_frames, feature_set(features))
     recordings = gather(
         read_corpus(corpus),
@@ -204,7 +204,7 @@ def train_classifier(
     usable = map_usable(extract, list(labels), "Reading speech", executor)
     pool = pool_frames((labels[r], speaker_of(r), frames) for r, frames in usable)
     if lost := set(labels.values()) - {label for label, _ in pool}:
-        raise StentorError(f"no recording labelled {min(lost)} could be used")
+        raise CorpusError(f"no recording labelled {min(lost)} could be used")
     classifier = fit_classifier(pool, features=features, components=components, seed=seed)
     classifier.to_file().save(output)
     confusion = None
@@ -212,7 +212,7 @@ def train_classifier(
         if folds:
             confusion = cross_validate(pool, components, folds, test_seconds, seed, executor)
     except StentorError as error:
-        note(f"the classifier is saved, but not tested: {error}")
+        note(t"the classifier is saved, but not tested: {error}")
     return TrainedClassifier(classifier, confusion)
 
 
@@ -236,7 +236,7 @@ def fit_classifier(
         try:
             mixtures[label] = fit_gmm(np.concatenate(spread), components, seed=seed)
         except StentorError as error:
-            raise StentorError(f"{label}: {error}") from None
+            raise CorpusError(t"{label}: {error}") from None
     return Classifier(mixtures, features)
 
 
@@ -259,9 +259,9 @@ def cross_validate(
     for label in labels:
         sizes = [len(frames) for (own, _), frames in pool.items() if own == label]
         if len(sizes) < 2:
-            raise StentorError(f"{label} has only one speaker")
+            raise CorpusError(f"{label} has only one speaker")
         if max(sizes) < length:
-            raise StentorError(f"no speaker has {test_seconds:g} s of {label} speech")
+            raise CorpusError(f"no speaker has {test_seconds:g} s of {label} speech")
     groups = [speakers[fold::folds] for fold in range(min(folds, len(speakers)))]
     results = map_ordered(partial(_test_fold, pool, components, length, seed), groups, executor)
     counts = np.sum(list(track(results, "Testing on held-out speakers", len(groups))), axis=0)
@@ -273,7 +273,7 @@ def _test_fold(pool: Pool, components: int, length: int, seed: int, held_out: li
     labels = _labels_in(pool)
     training = {key: frames for key, frames in pool.items() if key[1] not in held_out}
     if lost := set(labels) - set(_labels_in(training)):
-        raise StentorError(f"too few speakers have {min(lost)} speech")
+        raise CorpusError(f"too few speakers have {min(lost)} speech")
     classifier = fit_classifier(training, components=components, seed=seed)
     counts = np.zeros((len(labels), len(labels)), int)
     for label, speaker in pool.keys() - training.keys():
@@ -297,16 +297,12 @@ def _labels(
         note(f"recordings with no {column} are left out: {some(unlabelled, 1)}")
     present = sorted(set(labels.values()), key=label_rank)
     if absent := [label for label in (*only, versus) if label and label not in present]:
-        raise StentorError(
-            f"no recording's {column} is {absent[0]}; there are: {some(present, 20)}"
-        )
+        raise CorpusError(f"no recording's {column} is {absent[0]}; there are: {some(present, 20)}")
     kept = {r: label for r, label in labels.items() if label in (*(only or present), versus)}
     if versus and len(set(kept.values())) > 2:
         kept = {r: label if label == versus else f"not {versus}" for r, label in kept.items()}
     if len(classes := set(kept.values())) < 2:
-        raise StentorError(
-            f"a classifier needs two labels, and the only {column} is {min(classes)}"
-        )
+        raise CorpusError(f"a classifier needs two labels, and the only {column} is {min(classes)}")
     return kept
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import CorpusError
+from stentor.base.messages import Message, Text
 from stentor.base.progress import note
 from stentor.base.tables import column_name
 from stentor.corpus.recording import LABELS, Recording
@@ -21,8 +22,8 @@ class Notes(list[str]):
         super().__init__()
         self._quiet = quiet
 
-    def add(self, message: str) -> None:
-        if message not in self:
+    def add(self, text: Text) -> None:
+        if (message := Message(text)) not in self:
             if not self._quiet:
                 note(message)
             self.append(message)
@@ -74,7 +75,7 @@ def check_columns(recordings: Sequence[Recording], columns: Iterable[str]) -> tu
         if not any(recording.label(name) for recording in recordings):
             known = dict.fromkeys([*LABELS, *(c for r in recordings for c in r.extra)])
             filled = [c for c in known if any(recording.label(c) for recording in recordings)]
-            raise StentorError(
+            raise CorpusError(
                 f"the corpus has no column {name}, or it is empty; "
                 f"its labels are: {', '.join(filled) or 'none'}"
             )
@@ -91,7 +92,7 @@ def find_conditions(
     conditions = SpeakingConditions(names, next((words[w] for w in wanted if w in words), None))
     present = conditions.present(recordings)
     if conditions.neutral is None and neutral is not None:
-        raise StentorError(f"no condition is {neutral}; there are: {', '.join(present) or 'none'}")
+        raise CorpusError(f"no condition is {neutral}; there are: {', '.join(present) or 'none'}")
     if not present:
         notes.add("no conditions are compared, for want of an effort column or another named one")
     elif unlabelled := [r for r in recordings if conditions.of(r) is None]:
@@ -108,7 +109,7 @@ def note_unpaired(
     """Name the conditions whose speakers have no neutral `what` to be compared with."""
     present = conditions.present(recordings)
     if conditions.neutral is None and present:
-        notes.add(f"no neutral partner for {', '.join(present)}; name it with `neutral=`")
+        notes.add(t"no neutral partner for {', '.join(present)}; name it with {'neutral':option}")
         return
     spoken = {(conditions.of(r), speaker_of(r)) for r in recordings}
     for condition in present:

@@ -9,7 +9,7 @@ from stentor.audio.decode import decode
 from stentor.audio.spectrum import DEEMPHASIS, FRAMES_PER_SECOND, RATE, power_spectra
 from stentor.base.arrays import Floats, decibels
 from stentor.base.display import Result
-from stentor.base.errors import RecordingError, StentorError
+from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.corpus.reader import AudioInput, gather
 
 SLICES = 40
@@ -37,13 +37,13 @@ def read_noises(noises: AudioInput) -> dict[str, Floats]:
     decoded: dict[str, Floats] = {}
     for recording in gather(noises):
         if (name := Path(recording.name).stem) in decoded:
-            raise StentorError(f"two noise recordings are named {name}")
+            raise OptionError(f"two noise recordings are named {name}")
         try:
             decoded[name] = decode(recording).samples
         except RecordingError as error:
-            raise StentorError(f"{recording.name}: {error}") from None
+            raise Refusal(recording.name, error.message).as_error() from None
         if len(decoded[name]) < RATE // 2 or not np.ptp(decoded[name]):
-            raise StentorError(f"{recording.name}: half a second of noise is needed")
+            raise OptionError(f"{recording.name}: half a second of noise is needed")
     return decoded
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import OutputError
 from stentor.base.files import PathLike, check_outputs, make_folder
 from stentor.base.tables import write_table
 from stentor.corpus.reader import AudioInput, gather
@@ -71,12 +71,12 @@ def check_report_and_tables(
     elif Path(folder).is_dir():
         check_outputs([*files, *(Path(folder, name) for name in names)], inputs)
     elif Path(folder).exists():
-        raise StentorError(f"{folder} is a file; the tables need a folder")
+        raise OutputError(f"{folder} is a file; the tables need a folder")
     else:
         check_outputs([folder, *(file for file in files if file.parent != Path(folder))], inputs)
         inside = [*names, *(file.name for file in files if file.parent == Path(folder))]
         if len(set(inside)) < len(inside):
-            raise StentorError("two of the outputs have the same name")
+            raise OutputError("two of the outputs have the same name")
 
 
 def write_tables(tables: Mapping[str, Iterable[Record]], folder: PathLike) -> None:

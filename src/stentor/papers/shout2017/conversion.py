@@ -17,7 +17,7 @@ from stentor.audio.speech import WINDOW_SECONDS, Speech, prepare
 from stentor.audio.stream import open_audio, resample
 from stentor.base.arrays import TINY, Floats, Ints
 from stentor.base.display import Result
-from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.errors import OptionError, OutputError, RecordingError, Refusal
 from stentor.base.files import PLOT_SUFFIXES, PathLike, check_output, make_folder
 from stentor.base.filetypes import AUDIO_SUFFIXES
 from stentor.corpus.each import map_recordings
@@ -91,7 +91,7 @@ def convert_samples(
         [audio], channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
     )
     if others:
-        raise StentorError("give one recording, or use convert for several")
+        raise OptionError("give one recording, or use convert for several")
     with open_audio(recording) as stream:
         rate = stream.format.rate
     chosen = load_mapping(mapping).choose(
@@ -170,7 +170,9 @@ def convert(
     )
     if plot is not None:
         if len(recordings) > 1:
-            raise StentorError(f"`plot=` draws one recording, and {len(recordings)} were given")
+            raise OptionError(
+                t"{'plot':option} draws one recording, and {len(recordings)} were given"
+            )
         read = [recordings[0].path, None if isinstance(mapping, SpectralMapping) else mapping]
         # In a folder that is yet to be made, only the name can be checked.
         unmade = Path(plot).parent == Path(output) and not Path(output).exists()
@@ -184,7 +186,7 @@ def convert(
     inputs = {_identity(r.path) for r in recordings if r.path} - {None}
     for target in targets:
         if _identity(target) in inputs:
-            raise StentorError(f"{target} is an input, and will not be overwritten")
+            raise OutputError(f"{target} is an input, and will not be overwritten")
         if target.exists():
             check_output(target, force=force)
     jobs = [replace(r, extra={_OUTPUT: str(t)}) for r, t in zip(labelled, targets, strict=True)]
@@ -226,18 +228,18 @@ def _check_groups(mapping: SpectralMapping, recordings: Sequence[Recording]) -> 
             problem = problem or error
         else:
             return
-    raise StentorError(str(problem))
+    raise OptionError(t"{problem}", "bad-option")
 
 
 def _outputs(recordings: Sequence[Recording], output: Path) -> list[Path]:
     if output.suffix.lower() in AUDIO_SUFFIXES and not output.is_dir():
         if output.suffix.lower() not in CODECS:
-            raise StentorError(f"cannot write {output}: the name must end in {' or '.join(CODECS)}")
+            raise OutputError(f"cannot write {output}: the name must end in {' or '.join(CODECS)}")
         if len(recordings) > 1:
-            raise StentorError(f"{len(recordings)} recordings need a folder as their output")
+            raise OutputError(f"{len(recordings)} recordings need a folder as their output")
         return [check_output(output, force=True)]
     if output.exists() and not output.is_dir():
-        raise StentorError(f"{output} is a file; name a folder, or a .wav or .flac file")
+        raise OutputError(f"{output} is a file; name a folder, or a .wav or .flac file")
     paths = [Path(os.path.abspath(r.path or Path(r.name).name)) for r in recordings]  # noqa: PTH100
     levels = zip(*(path.parent.parts for path in paths), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from stentor.base.arrays import Floats
 from stentor.base.display import Result
-from stentor.base.errors import RecordingError, StentorError
+from stentor.base.errors import CorpusError, RecordingError
 from stentor.base.files import SHIPPED, PathLike
 from stentor.base.modelfile import ModelFile, open_model_file
 from stentor.corpus.recording import Recording
@@ -52,7 +52,7 @@ def fit_predictor(
     """Fit the joint mixture to the `Matched.examples` of some pairs."""
     inputs, outputs = (np.concatenate(side) for side in zip(*examples, strict=True))
     if len(inputs) < MIN_FRAMES_PER_COMPONENT * components:
-        raise StentorError(
+        raise CorpusError(
             f"{len(inputs)} pairs of voiced frames are too few for {components} mixture "
             "components; give more pairs, or ask for fewer components"
         )
@@ -82,7 +82,9 @@ class SpectralMapping(Result):
         if group is None or group not in self.predictors:
             cause = f"has no {self.per} {group}" if group else f"is per {self.per}"
             choices = ", ".join(list(self.predictors)[:20])
-            raise RecordingError(f"the mapping {cause}; give `{self.per}=` as one of: {choices}")
+            raise RecordingError(
+                t"the mapping {cause}; give {self.per:option} as one of: {choices}"
+            )
         rising = sorted(self.predictors[group], key=lambda predictor: predictor.rate)
         return next((predictor for predictor in rising if predictor.rate >= rate), rising[-1])
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from stentor.audio.spectrum import frames_of
 from stentor.base.arrays import TINY, Flags, Floats, Ints, decibels
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError
 from stentor.features.linear_prediction import autocorrelation, levinson_durbin
 from stentor.features.lp_mfcc import hamming_power, hop_of
 from stentor.papers.shout2017.warping import WARPS, warp_spectra
@@ -44,7 +44,7 @@ def band_energies(spectra: Floats) -> Floats:
 
 def check_nnls(error: str) -> None:
     if error not in (RELATIVE, PLAIN):
-        raise StentorError(f"`nnls=` is {RELATIVE} or {PLAIN}, not {error}")
+        raise OptionError(t"{'nnls':option} is {RELATIVE} or {PLAIN}, not {error}")
 
 
 def elementary_spectra(spectra: Floats, wanted: Floats, error: str = RELATIVE) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from stentor.audio.spectrum import RATE
 from stentor.base.batch import map_ordered
 from stentor.base.display import Columns, Result, Results, columns_of
-from stentor.base.errors import RecordingError, StentorError
+from stentor.base.errors import CorpusError, OptionError, RecordingError
 from stentor.base.progress import note
 from stentor.base.tables import column_name
 from stentor.corpus.reader import CorpusInput, gather, read_corpus
@@ -111,7 +111,7 @@ def reproduce_shout_mapping(
     `nnls` is ``plain``; see `train_mapping`.
     """
     if utterances < 1:
-        raise StentorError("at least one utterance must be enrolled")
+        raise OptionError("at least one utterance must be enrolled")
     check_nnls(nnls)
     pairs = find_pairs(
         gather(
@@ -167,12 +167,14 @@ def _encoders(
         encoder = load_model(each).encoder
         sex = encoder.settings.sex if isinstance(encoder, IVector) else None
         if given.setdefault(sex, encoder) is not encoder:
-            raise StentorError(
+            raise OptionError(
                 f"two models are for {f'sex {sex}' if sex else 'both sexes'}; "
                 "give one model, or one trained on each sex"
             )
     for sex in () if None in given else sorted(set(sexes) - given.keys()):
-        raise StentorError(f"the corpus has speakers of sex {sex}; give a `model=` for them too")
+        raise CorpusError(
+            t"the corpus has speakers of sex {sex}; give a {'model':option} for them too"
+        )
     return {sex: given[sex if sex in given else None] for sex in sexes}
 
 
@@ -187,14 +189,14 @@ def _by_sex_and_speaker[T](
         spoken[speaker].append(item)
         sexes[speaker] = sexes.get(speaker) or recording.sex
     if sexes and not any(sexes.values()):
-        raise StentorError("the table compares speakers of one sex, and no pair has a sex")
+        raise CorpusError("the table compares speakers of one sex, and no pair has a sex")
     groups = {
         sex: {s: texts[:most] for s, texts in spoken.items() if sexes[s] == sex and len(texts) > 1}
         for sex in "mf"
     }
     groups = {sex: group for sex, group in groups.items() if len(group) > 1}
     if not groups:
-        raise StentorError("the table needs two speakers of one sex, each with pairs of two texts")
+        raise CorpusError("the table needs two speakers of one sex, each with pairs of two texts")
     if left := sorted(spoken.keys() - {s for group in groups.values() for s in group}):
         note(f"left out, for want of a sex, two texts or a rival of their sex: {', '.join(left)}")
     return groups
@@ -209,7 +211,9 @@ def _cross_corpus(
     elif (mapping.source, mapping.target) != (source.lower(), target.lower()) and given is None:
         problem = f"maps {mapping.source} speech to {mapping.target}"
     if problem and given is None:
-        note(f"no cross-corpus row: the default mapping {problem}; give one with `mapping=`")
+        note(
+            t"no cross-corpus row: the default mapping {problem}; give one with {'mapping':option}"
+        )
         return None
     if problem:
         note(f"the other corpus's mapping {problem}")
@@ -226,12 +230,13 @@ def _predictors(
             for speaker in group
         }
     except RecordingError:
-        raise StentorError(
+        raise CorpusError(
             f"the other corpus's mapping is per {mapping.per}, and does not cover these speakers"
         ) from None
     if any(predictor.rate != rate for predictor in chosen.values()):
-        raise StentorError(
-            f"the other corpus's mapping was not trained at {rate} Hz; choose a `rate=` that it has"
+        raise CorpusError(
+            t"the other corpus's mapping was not trained at {rate} Hz; "
+            t"choose a {'rate':option} that it has"
         )
     return chosen
 

@@ -14,7 +14,7 @@ from stentor.base import progress
 from stentor.base.arrays import Floats
 from stentor.base.batch import map_ordered
 from stentor.base.display import Result
-from stentor.base.errors import RecordingError, Refusal, StentorError
+from stentor.base.errors import CorpusError, OptionError, RecordingError, Refusal, StentorError
 from stentor.base.files import PathLike, check_output
 from stentor.base.tables import column_name
 from stentor.corpus.inputs import corpus_files
@@ -50,10 +50,10 @@ def find_pairs(
     are sorted by speaker and text. Raises `StentorError` with what is missing if there are none.
     """
     if source.casefold() == target.casefold():
-        raise StentorError(f"a mapping needs two different labels, and both are {source}")
+        raise OptionError(f"a mapping needs two different labels, and both are {source}")
     for needed in (column, "speaker", "text"):
         if not any(recording.label(needed) for recording in recordings):
-            raise StentorError(
+            raise CorpusError(
                 f"no recording has a label for {needed}; pairing needs a list with the columns "
                 f"path, speaker, text and {column}"
             )
@@ -64,7 +64,7 @@ def find_pairs(
         for take in range(max(len(sources[key]), len(targets[key])))
     ]
     if not pairs:
-        raise StentorError(
+        raise CorpusError(
             f"there are no pairs: no speaker has the same text both {source} and {target}"
         )
     return pairs
@@ -76,7 +76,7 @@ def _takes(
     labelled = [r for r in recordings if (r.label(column) or "").casefold() == label.casefold()]
     if not labelled:
         present = sorted({found for r in recordings if (found := r.label(column))})
-        raise StentorError(
+        raise CorpusError(
             f"there are no pairs: no recording's {column} is {label}; "
             f"there are: {', '.join(present[:20])}"
         )
@@ -129,9 +129,9 @@ def train_mapping(
     error of equation 4: ``relative`` to each band's energy, or ``plain`` as in the paper.
     """
     if per not in GROUPINGS:
-        raise StentorError(f"a mapping is per {', '.join(GROUPINGS)}; not {per}")
+        raise OptionError(f"a mapping is per {', '.join(GROUPINGS)}; not {per}")
     if components < 1:
-        raise StentorError("a mixture needs at least one component")
+        raise OptionError("a mixture needs at least one component")
     check_nnls(nnls)
     for rate in rates:
         check_rate(rate)
@@ -157,13 +157,13 @@ def train_mapping(
             try:
                 predictor = fit_predictor(at_rate, rate, components=components, seed=seed)
             except StentorError as error:
-                problems[name] = f"no mapping for {name}: {error}"
+                problems[name] = t"no mapping for {name}: {error}"
                 continue
             predictors[name].append(predictor)
             frames, speakers = sum(len(z) for z, _ in at_rate), len({s for s, _ in members})
             groups.append(MappingGroup(name, rate, speakers, len(members), frames))
     if not predictors:
-        raise StentorError(next(iter(problems.values()), "none of the pairs could be used"))
+        raise CorpusError(next(iter(problems.values()), "none of the pairs could be used"))
     for problem in problems.values():
         progress.note(problem)
     heard = sorted({speaker for name in predictors for speaker, _ in grouped[name]})
@@ -175,7 +175,7 @@ def train_mapping(
 
 def check_rate(rate: int) -> None:
     if rate not in WARPS:
-        raise StentorError(f"a mapping works at {' or '.join(map(str, WARPS))} Hz, not {rate}")
+        raise OptionError(f"a mapping works at {' or '.join(map(str, WARPS))} Hz, not {rate}")
 
 
 def map_pairs[R](
@@ -201,11 +201,11 @@ def _attempt[R](function: Callable[[Speech, Speech], R], here: str, pair: Pair) 
         try:
             loaded.append(load_speech(replace(recording, folder=recording.folder or here)))
         except RecordingError as error:
-            return Refusal(recording.name, str(error))
+            return Refusal(recording.name, error.message)
     try:
         return function(*loaded)
     except RecordingError as error:
-        return Refusal(" with ".join(recording.name for recording in pair), str(error))
+        return Refusal(" with ".join(recording.name for recording in pair), error.message)
 
 
 def _chosen(pairs: Sequence[Pair], per: str, seed: int) -> list[Pair]:
@@ -215,7 +215,7 @@ def _chosen(pairs: Sequence[Pair], per: str, seed: int) -> list[Pair]:
         groups[group_of(pair[0], per)].append(pair)
     if unknown := groups.pop(None, None):
         if not groups:
-            raise StentorError(f"a mapping per {per} needs a {per} column, and no pair has one")
+            raise CorpusError(f"a mapping per {per} needs a {per} column, and no pair has one")
         progress.note(
             f"{len(unknown)} pairs with no {per} are left out, such as {unknown[0][0].name}"
         )

@@ -12,12 +12,13 @@ from pydantic import Field, Json
 from starlette.exceptions import HTTPException
 
 import stentor
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import OptionError, Refusal
 from stentor.base.tables import write_rows
 from stentor.corpus.names import clean_name
 from stentor.diarization.annotations import segment_row
 from stentor.diarization.scan import Scan, Segment
 from stentor.forensics.case import Case
+from stentor.server.errors import Failure
 from stentor.server.forms import AudioForm, Choosing, Count, Selection, Strict, multipart
 from stentor.server.jobs import JobStatus, Names, Outcome, written
 from stentor.server.service import Served
@@ -129,7 +130,7 @@ async def compare(form: Annotated[CompareForm, multipart()], service: Served) ->
             executor=executor,
         )
         said = [
-            each if isinstance(each, Refusal) else stentor.state(comparison, each)
+            Failure.of(each) if isinstance(each, Refusal) else stentor.state(comparison, each)
             for each in (*comparison.findings, *comparison.unused)
         ]
         if not comparison.questioned:
@@ -144,7 +145,7 @@ def _paired(
     uploads: list[UploadFile], ways: Sequence[Selection]
 ) -> list[tuple[UploadFile, Selection]]:
     if len(ways) not in (0, len(uploads)):
-        raise StentorError("selections must have one entry for each file of a side, or none")
+        raise OptionError("selections must have one entry for each file of a side, or none")
     return list(zip(uploads, ways or [Selection()] * len(uploads), strict=True))
 
 

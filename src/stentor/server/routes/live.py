@@ -15,7 +15,7 @@ from pydantic import Field, TypeAdapter
 from stentor.audio.encode import pack_losslessly
 from stentor.audio.spectrum import RATE
 from stentor.audio.stream import MAX_RATE, MIN_RATE, PcmStream
-from stentor.base.errors import StentorError
+from stentor.base.errors import OptionError, StentorError
 from stentor.corpus.recording import Encoded, Recording
 from stentor.diarization.endpointing import Endpointer, Playout, Utterance
 from stentor.diarization.live import Candidates, StreamNamer
@@ -98,7 +98,7 @@ async def _utterances(socket: WebSocket, rate: int, service: Service) -> AsyncIt
             async with asyncio.timeout(playout.patience(time.monotonic())):
                 message = await socket.receive()
             if message.get("text") is not None:
-                raise StentorError("send binary messages of mono 16-bit little-endian PCM")
+                raise OptionError("send binary messages of mono 16-bit little-endian PCM")
             ended = not (data := message.get("bytes") or b"")
         playout.received(len(data) / 2 / rate, time.monotonic())
         held += data

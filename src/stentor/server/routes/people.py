@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Path, Response
 
 import stentor
 from stentor.audio.encode import pack_losslessly
+from stentor.base.messages import Message
 from stentor.recognition.enrolment import Enrolment
 from stentor.recognition.recordings import EnrolledRecording
 from stentor.recognition.speakers import Speaker, SpeakerDetails
@@ -30,7 +31,7 @@ async def _enrolled(name: str, service: Served) -> str:
 
 
 async def _kept(id: Annotated[int, Path(ge=1, lt=2**63)], service: Served) -> int:
-    missing = f"there is no recording {id}"
+    missing = Message(f"there is no recording {id}", "no-such-recording", id=id)
     return await service.store_workers.run(service.found, lambda s: s.recording(id).id, missing)
 
 

@@ -12,6 +12,7 @@ import stentor
 from stentor.audio.decode import decode_windows
 from stentor.audio.encode import as_pcm
 from stentor.base.batch import INLINE
+from stentor.base.messages import Message
 from stentor.corpus.recording import Recording
 from stentor.effort.detection import Detection
 from stentor.recognition.gallery import Identification
@@ -58,7 +59,7 @@ def _judge(
 ) -> Identification:
     names = tuple(map(service.enrolled, among)) or None
     if not (recognizer := service.store.recognizer(names, form.via, form.rule)):
-        raise HTTPException(409, "nobody is enrolled yet")
+        raise HTTPException(409, Message("nobody is enrolled yet", "nobody-enrolled"))
     (result,) = recognizer.identify(recording, top=top, one_talker=form.one_talker)
     service.metrics.decisions.labels("upload", (answer := accepted(result)).decision).inc()
     return answer

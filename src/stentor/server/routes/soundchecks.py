@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 import stentor
+from stentor.base.messages import Message
 from stentor.corpus.names import clean_name
 from stentor.recognition.soundcheck import SoundCheck
 from stentor.server.forms import AudioForm, Strict, multipart
@@ -65,7 +66,8 @@ async def add_soundcheck(
 @router.delete("/soundchecks/{name:path}", status_code=204)
 async def remove_soundcheck(name: str, service: Served) -> None:
     """Erase a link's audio, and all that was learned from it."""
-    name, missing = clean_name(name), f"there is no sound check called {name}"
+    name = clean_name(name)
+    missing = Message(f"there is no sound check called {name}", "no-such-link", name=name)
     await service.store_workers.run(service.found, lambda store: store.links.named(name), missing)
     await service.in_store(stentor.remove_soundcheck, name)
     service.store.forget()

@@ -9,7 +9,7 @@ from operator import eq
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError, OptionError
 from stentor.base.files import PathLike
 from stentor.base.filetypes import AUDIO_SUFFIXES
 from stentor.base.progress import track
@@ -42,10 +42,10 @@ def read_alignments(path: PathLike, *, tier: str | None = None) -> Alignments:
         else:
             found = _read_ctm(file)
         if twice := found.keys() & alignments.keys():
-            raise StentorError(f"{file}: {min(twice)} is aligned in another file too")
+            raise ListError(f"{file}: {min(twice)} is aligned in another file too")
         alignments |= found
     if not alignments:
-        raise StentorError(f"{root} holds no alignments; CTM lines or TextGrid files are needed")
+        raise ListError(f"{root} holds no alignments; CTM lines or TextGrid files are needed")
     return alignments
 
 
@@ -64,7 +64,9 @@ def _phone_tier(path: Path, wanted: str | None) -> list[Interval]:
         names = next(filter(None, likely), names)
     if len(names) != 1:
         cause = f"has no tier {wanted}" if wanted else "has no one tier of phones"
-        raise StentorError(f"{path} {cause}; choose `tier=` from: {', '.join(tiers) or 'none'}")
+        raise ListError(
+            t"{path} {cause}; choose {'tier':option} from: {', '.join(tiers) or 'none'}"
+        )
     return tiers[names[0]]
 
 
@@ -80,7 +82,7 @@ def _read_ctm(path: Path) -> Alignments:
             if not 0 <= interval.start <= interval.end < math.inf:
                 raise ValueError(interval)
         except ValueError:
-            raise StentorError(
+            raise ListError(
                 f"{path}, line {number}: a CTM line is an utterance, a channel, a start and a "
                 f"duration in seconds, and a phone; this is {line.strip()[:60]!r}"
             ) from None
@@ -110,7 +112,7 @@ def match_alignments(recordings: Sequence[Recording], ids: Iterable[str]) -> dic
     for depth, index, utterance in sorted(claims, reverse=True):
         earlier = max(depths.get(index, 0), depths.get(utterance, 0))
         if earlier == depth:
-            raise StentorError(
+            raise ListError(
                 f"cannot tell whether the alignment {utterance} belongs to "
                 f"{recordings[index].name}; give the corpus an utterance column with each one's id"
             )
@@ -143,7 +145,7 @@ def label_ids(ids: Iterable[str], layout: str, listed: Mapping[str, Recording]) 
     recordings = []
     for utterance in ids:
         if not (match := pattern.fullmatch(utterance)):
-            raise StentorError(f"the utterance id {utterance} does not fit the layout {layout}")
+            raise ListError(f"the utterance id {utterance} does not fit the layout {layout}")
         row = {c: w.get(x, x) for c, w, x in zip(columns, words, match.groups(), strict=True)}
         speaker = row.get("speaker")
         sex = parse_sex(row["sex"]) if "sex" in row else sexes.get(speaker)
@@ -193,5 +195,5 @@ def _compile(layout: str) -> tuple[list[str], re.Pattern[str]]:
     pieces = re.split(r"\{([^{}]*)\}", layout)
     columns = [name.strip().lower() for name in pieces[1::2]]
     if "speaker" not in columns:
-        raise StentorError(f"the layout {layout} needs a {{speaker}}, as in {{speaker}}_{{effort}}")
+        raise OptionError(f"the layout {layout} needs a {{speaker}}, as in {{speaker}}_{{effort}}")
     return columns, re.compile("(.+?)".join(map(re.escape, pieces[::2])))

@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from stentor.base.display import Result, Results
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import CorpusError, OptionError, Refusal
 from stentor.base.files import PathLike
 from stentor.base.tables import column_name
 from stentor.corpus.each import map_recordings
@@ -160,16 +160,21 @@ def analyze(
     to write, `tables` a folder for CSV files, and `tracks` a CSV of every frame.
     """
     if not energy_edges_db[0] < energy_edges_db[1]:
-        raise StentorError("the first energy edge must be lower than the second")
+        raise OptionError("the first energy edge must be lower than the second")
     if (corpus is None or not audio) and phones is None and noise is None:
-        raise StentorError("give a corpus with audio, `phones=` or `noise=` to analyse")
+        raise OptionError(
+            t"give a corpus with audio, {'phones':option} or {'noise':option} to analyse"
+        )
     if phones is None and (phone_table or tier or ids):
-        raise StentorError("`phone_table=`, `tier=` and `ids=` describe alignments; give `phones=`")
+        raise OptionError(
+            t"{'phone_table':option}, {'tier':option} and {'ids':option} describe alignments; "
+            t"give {'phones':option}"
+        )
     if not abs(phones_shift or 0) < 3_600:
-        raise StentorError(f"`phones_shift=` is in seconds, and cannot be {phones_shift}")
+        raise OptionError(t"{'phones_shift':option} is in seconds, and cannot be {phones_shift}")
     _check_ceiling(formant_ceiling)
     if tracks is not None and (corpus is None or not audio):
-        raise StentorError("`tracks=` needs a corpus with audio")
+        raise OptionError(t"{'tracks':option} needs a corpus with audio")
     columns = [columns] if isinstance(columns, str) else columns
     notes = Notes()
     read = partial(
@@ -272,7 +277,7 @@ def measure_tracks(
 
 def _check_ceiling(hz: float | None) -> None:
     if hz is not None and not 3_000 <= hz <= 8_000:
-        raise StentorError(f"`formant_ceiling=` must be from 3000 to 8000 Hz, not {hz:g}")
+        raise OptionError(t"{'formant_ceiling':option} must be from 3000 to 8000 Hz, not {hz:g}")
 
 
 def _label_alignments(
@@ -291,15 +296,14 @@ def _label_alignments(
                     f"{len(unlisted)} aligned utterances are not in the corpus; "
                     f"their ids are read as {layout}, like those that are"
                 )
-        advice = (
-            f"({some(unlisted, 1)}); label them with `ids=`, such as '{{speaker}}_{{effort}}_{{}}'"
-        )
+        advice = t"({some(unlisted, 1)}); label them with "
+            t"{'ids':option}, such as '{{speaker}}_{{effort}}_{{}}'"
         if layout:
             by_id |= zip(unlisted, label_ids(unlisted, layout, by_id), strict=True)
         elif by_id:
-            notes.add(f"aligned utterances that are not in the corpus are left out {advice}")
+            notes.add(t"aligned utterances that are not in the corpus are left out {advice}")
         else:
-            raise StentorError(f"no aligned utterance is in a corpus {advice}")
+            raise CorpusError(t"no aligned utterance is in a corpus {advice}")
     return [(recording, alignments[utterance]) for utterance, recording in by_id.items()]
 
 
@@ -321,8 +325,8 @@ def _shifted(
         seconds = alignment_shift([(r, _classed(phones, classes)) for r, phones in aligned])
         if seconds:
             notes.add(
-                f"the aligned vowels fit the audio best when moved by {seconds:+.2f} s, and are "
-                "measured there; to choose the shift, give `phones_shift=`"
+                t"the aligned vowels fit the audio best when moved by {seconds:+.2f} s, and are "
+                t"measured there; to choose the shift, give {'phones_shift':option}"
             )
     return [
         (recording, [Interval(start + seconds, end + seconds, x) for start, end, x in phones])

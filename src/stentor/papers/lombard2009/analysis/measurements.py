@@ -96,7 +96,7 @@ def relate(
         frames = tracks.level_db[tracks.speech]
         speaker, condition = speaker_of(r), conditions.of(r)
         same_text = seconds.get((speaker, r.text)) if r.text else None
-        shares: list[float | None] = [None] * 3
+        shares: Sequence[float | None] = [None] * 3
         if speaker in medians:
             relative = frames - medians[speaker]
             shares = (

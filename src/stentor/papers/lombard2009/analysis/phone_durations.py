@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError
 from stentor.base.files import PathLike
 from stentor.base.tables import read_table
 from stentor.corpus.recording import Recording
@@ -49,7 +49,7 @@ def read_phone_table(path: PathLike) -> dict[str, str]:
         if classes.setdefault(unicodedata.normalize("NFC", phone), name) != name:
             raise table.error(row, f"{phone} has two classes")
     if not classes:
-        raise StentorError(f"{path} lists no phones")
+        raise ListError(f"{path} lists no phones")
     return classes
 
 
@@ -86,10 +86,10 @@ def classify_phones(alignments: Alignments, own: Mapping[str, str], notes: Notes
         commonest = sorted(unknown, key=lambda symbol: (-unknown[symbol], symbol))
         named = ", ".join(f"{symbol} ({unknown[symbol]})" for symbol in commonest[:_SYMBOLS_NAMED])
         more = f" and {len(unknown) - _SYMBOLS_NAMED} more" if commonest[_SYMBOLS_NAMED:] else ""
-        advice = f"{named}{more}; give their classes with `phone_table=`"
+        advice = t"{named}{more}; give their classes with {'phone_table':option}"
         if 2 * unknown.total() > counts.total():
-            raise StentorError(f"most phone symbols are unknown: {advice}")
-        notes.add(f"unknown phone symbols are left out: {advice}")
+            raise ListError(t"most phone symbols are unknown: {advice}")
+        notes.add(t"unknown phone symbols are left out: {advice}")
     return classes
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from stentor.audio.decode import decode
 from stentor.audio.spectrum import DEEMPHASIS, FRAMES_PER_SECOND, power_spectra
 from stentor.base.arrays import TINY
-from stentor.base.errors import RecordingError, StentorError
+from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.corpus.recording import Recording
 from stentor.papers.lombard2009.analysis.spectral_tilt import frame_energies_db
 from stentor.papers.lombard2009.conditions import Notes, some
@@ -32,15 +32,15 @@ def spl_offsets_db(
     or else as its speaker, and has None if there is neither.
     """
     if not 0 < tone_db < 200:
-        raise StentorError(f"a calibration tone of {tone_db:g} dB SPL is not possible")
+        raise OptionError(f"a calibration tone of {tone_db:g} dB SPL is not possible")
     offsets: dict[str | None, float] = {}
     for tone in tones:
         if (name := Path(tone.name).stem) in offsets:
-            raise StentorError(f"two calibration tones are named {name}")
+            raise OptionError(f"two calibration tones are named {name}")
         try:
             offsets[name] = tone_db - tone_level_db(tone)
         except RecordingError as error:
-            raise StentorError(f"{tone.name}: {error}") from None
+            raise Refusal(tone.name, error.message).as_error() from None
     owners = {name for r in recordings for name in (r.session, r.speaker)}
     if len(offsets) == 1 and not offsets.keys() & owners:
         return list(offsets.values()) * len(recordings)

@@ -163,7 +163,7 @@ def draw_in_sets(sexes: Sequence[str | None], rounds: int, seed: int) -> Flags:
     random = np.random.default_rng(seed)
     draws = []
     for _ in range(rounds):
-        order = sorted(random.permutation(len(sexes)), key=lambda index: sexes[index] or "")
+        order = sorted(random.permutation(len(sexes)).tolist(), key=lambda i: sexes[i] or "")
         chosen = np.isin(np.arange(len(sexes)), order[::2])
         draws += [chosen, ~chosen]
     return np.array(draws)

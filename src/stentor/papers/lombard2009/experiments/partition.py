@@ -13,7 +13,7 @@ from stentor.audio.noise import add_noise
 from stentor.audio.spectrum import power_spectra
 from stentor.audio.speech import Speech, load_speech
 from stentor.base.arrays import Floats
-from stentor.base.errors import StentorError
+from stentor.base.errors import ListError
 from stentor.corpus.recording import Recording
 from stentor.encoders.gmm_ubm import GmmUbmSettings
 from stentor.papers.lombard2009.classifier import paper_features, teager_features
@@ -79,7 +79,7 @@ class ClipFeaturizer:
                 return snr_db
         except ValueError:
             pass
-        raise StentorError(f"{recording.name}: its SNR is {written!r}; give a number of decibels")
+        raise ListError(f"{recording.name}: its SNR is {written!r}; give a number of decibels")
 
 
 def without_repeats(recordings: Sequence[Recording]) -> list[Recording]:

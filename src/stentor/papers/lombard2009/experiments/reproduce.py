@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from stentor.base.display import Columns, Result, Results, columns_of
-from stentor.base.errors import Refusal, StentorError
+from stentor.base.errors import CorpusError, OptionError, Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.modelfile import open_model_file
 from stentor.corpus.each import map_usable
@@ -94,10 +94,10 @@ def classify_conditions(
         )
         try:
             if len({name for name, _ in pool}) < 2:
-                raise StentorError("it has only one label there")
+                raise CorpusError("it has only one label there")
             return cross_validate(pool, seed=seed, executor=executor)
         except StentorError as error:
-            notes.add(f"the corpus is too small to classify {task}: {error}")
+            notes.add(t"the corpus is too small to classify {task}: {error}")
             return None
 
     task = f"{neutral} against the rest"
@@ -170,7 +170,7 @@ def reproduce_lombard(
     dealt into in-set and out-of-set `rounds` times, and both groups take both roles.
     """
     if rounds < 1 or not abs(snr_db) <= 200:
-        raise StentorError("give at least one round, and an SNR from -200 to 200 dB")
+        raise OptionError("give at least one round, and an SNR from -200 to 200 dB")
     listed = gather(
         read_corpus(corpus, needs=["speaker"]),
         channel=channel,
@@ -186,7 +186,7 @@ def reproduce_lombard(
     conditions = find_conditions(recordings, columns or ["effort"], neutral, Notes(quiet=True))
     if conditions.neutral is None:
         present = some(conditions.present(recordings), 20)
-        raise StentorError(f"no neutral partner for {present}; name it with `neutral=`")
+        raise CorpusError(t"no neutral partner for {present}; name it with {'neutral':option}")
     given = None
     if model is not None:
         with open_model_file(model, KIND) as file:
@@ -218,7 +218,7 @@ def reproduce_lombard(
     clips = [clip for _, clip in map_usable(extract, usable, "Extracting features", executor)]
     order = conditions.present(clip.recording for clip in clips)
     if conditions.neutral not in order:
-        raise StentorError(f"none of the {conditions.neutral} recordings could be used")
+        raise CorpusError(f"none of the {conditions.neutral} recordings could be used")
 
     classifiers = list(classify_conditions(clips, conditions, seed, notes, executor))
     recognition = Recognition(order)
@@ -256,12 +256,15 @@ def _folds(
     try:
         encoders = [given or _own_ubm(half, neutral, seed) for half in (first, second)]
     except StentorError:
-        notes.add("the corpus is too small to train a UBM for recognition; give one with `model=`")
+        notes.add(
+            t"the corpus is too small to train a UBM for recognition; "
+            t"give one with {'model':option}"
+        )
         return []
     if given is None:
         notes.add(
-            f"the UBM is trained on the {neutral} speech that is not being tested, so it includes "
-            "the out-of-set voices; for one that has not, as in the paper, give `model=`"
+            t"the UBM is trained on the {neutral} speech that is not being tested, so it includes "
+            t"the out-of-set voices; for one that has not, as in the paper, give {'model':option}"
         )
     return [
         Fold(training, testing, speakers, neutral, in_sets, encoder, seed)
