@@ -296,8 +296,8 @@ def _label_alignments(
                     f"{len(unlisted)} aligned utterances are not in the corpus; "
                     f"their ids are read as {layout}, like those that are"
                 )
-        advice = t"({some(unlisted, 1)}); label them with "
-            t"{'ids':option}, such as '{{speaker}}_{{effort}}_{{}}'"
+        example = "'{speaker}_{effort}_{}'"
+        advice = t"({some(unlisted, 1)}); label them with {'ids':option}, such as {example}"
         if layout:
             by_id |= zip(unlisted, label_ids(unlisted, layout, by_id), strict=True)
         elif by_id:
