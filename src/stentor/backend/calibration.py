@@ -19,8 +19,8 @@ Each model's weights are on its card. docs/calibration.md explains the terms, an
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field, fields, replace
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -33,7 +33,6 @@ CLEAN_CROSS_SCORE = 0.1  # where the sides share no more than a studio and a lan
 LOUD_SELF_SCORE = 0.18  # what a clean shout adds to the self score
 ODD_SELF_SCORES = (0.08, 0.2)  # over the store's usual one: from another voice to another channel
 STANDARD_SPREAD = 0.1  # a trained model's impostor scores are scaled to this
-UNMEASURED_SHARE = 0.75
 SITTING_SEPARATION = 1.3  # within one recording, over that between two
 WHISPER_LEVEL = -0.5  # a whisper's effort is under this
 WHISPER_FLOOR = 0.2  # no trial with a whisper gives a lower ratio
@@ -85,11 +84,11 @@ class Matches:
         return self.levels.min(axis=1).clip(0, 1)
 
     def __getitem__(self, chosen: Flags | Ints) -> Matches:
-        return Matches(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        return Matches(*(getattr(self, each.name)[chosen] for each in fields(self)))
 
     @classmethod
     def join(cls, parts: Iterable[Self]) -> Self:
-        rows = ([getattr(part, field.name) for field in fields(cls)] for part in parts)
+        rows = ([getattr(part, each.name) for each in fields(cls)] for part in parts)
         return cls(*map(np.concatenate, zip(*rows, strict=True)))
 
 
@@ -136,8 +135,12 @@ class Calibration:
     cosine: bool = True
     scale: tuple[float, float] = (0.0, STANDARD_SPREAD)
 
+    NEEDS_QUESTIONED_SELF_SCORE: ClassVar[bool] = False
+
     @classmethod
-    def of(cls, model: Model) -> Self:
+    def of(cls, model: Model) -> Calibration:
+        if isinstance(model, Recalibrated):
+            return model.calibration
         facts = {**model.card.calibration, "bounds": Bounds(*model.card.calibration["bounds"])}
         scale = model.scale.get("mean", 0.0), model.scale.get("spread", STANDARD_SPREAD)
         return cls(**facts, cosine=model.encoder.cosine, scale=scale)
@@ -216,24 +219,14 @@ class Calibration:
         return np.log(floor + (1 - floor) * np.exp(normal.clip(-30, 30)) + 1e-12)
 
     def log_ratios(self, matches: Matches) -> Floats:
-        """Natural-log ratios, before a site's correction and the bounds.
-
-        Where the known side's quality was never measured, it may be clean or as the questioned
-        one is. The log ratio is then a share of the weaker of those two, and 0 where they disagree.
-        """
-        scores = self.standardised(matches.score)
-        found = [
-            self.log_ratios_of(scores, self.expect(self.terms(each)))
-            for each in self._possible(matches)
-        ]
-        if len(found) == 1:
-            return found[0]
-        share = np.where(np.isnan(matches.known[:, 0]), UNMEASURED_SHARE, 1)
-        return share * np.median([*found, 0 * scores], axis=0)
+        """Natural-log ratios, before a site's correction and the bounds."""
+        return self.log_ratios_of(
+            self.standardised(matches.score), self.expect(self.terms(matches))
+        )
 
     def losses(self, matches: Matches) -> dict[str, Floats]:
         """What each of `CAUSES` takes from the log of the separation over the spread."""
-        terms = self.terms(self._possible(matches)[0])
+        terms = self.terms(matches)
         return {
             cause: _weighed(
                 {n: self.log_spread.get(n, 0) - self.log_separation.get(n, 0) for n in names}, terms
@@ -247,21 +240,12 @@ class Calibration:
         own = float(np.tanh(raw)) if self.cosine else raw
         return QualityMeasures(own, CLEAN_MODULATION_DB, CLEAN_TREBLE_DB)
 
-    def _possible(self, matches: Matches) -> list[Matches]:
-        unknown = np.isnan(matches.known[:, 0])
-        if not (unknown.any() or np.isnan(matches.questioned[:, 1]).any()):
-            return [matches]
-        clean = np.array(self.clean_quality, np.float32)
-        questioned = np.where(np.isnan(matches.questioned), clean, matches.questioned)
-        return [
-            replace(
-                matches,
-                known=(known := np.where(np.isnan(matches.known), guess, matches.known)),
-                questioned=questioned,
-                self_score=np.where(unknown, known[:, 0], matches.self_score),
-            )
-            for guess in (clean, questioned)
-        ]
+
+@dataclass(frozen=True, eq=False)
+class Recalibrated(Model):
+    """A model that is given another calibration than its card's."""
+
+    calibration: Calibration = field(kw_only=True, repr=False)
 
 
 def _weighed(weights: Weights, terms: Terms) -> Floats:

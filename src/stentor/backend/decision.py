@@ -7,6 +7,7 @@ import numpy as np
 
 from stentor.base.arrays import Flags, Floats
 from stentor.base.errors import OptionError
+from stentor.base.options import CONFIDENCE, PRIOR
 
 Decision = Literal["match", "inconclusive", "no-match"]
 
@@ -19,8 +20,8 @@ class Rule:
     stranger.
     """
 
-    prior: float = 0.5
-    confidence: float = 0.9
+    prior: float = PRIOR
+    confidence: float = CONFIDENCE
 
     def __post_init__(self) -> None:
         if not 0 < self.prior <= 1:

@@ -189,7 +189,6 @@ class Matcher:
                 np.copyto(own, known.self_score[nearer], where=here)
                 np.copyto(uncentred, compensation.uncentred, where=here)
         quality = profiles.quality[nearer]
-        shared = self._same_channel | np.isnan(quality[:, 0])
         usual = self._compensation(probe.condition).usual
         raw_cross = against(probe.embedding, self._imprint, nearer)
         # Average the acoustic and embedding-based effort estimates; their errors are independent.
@@ -197,8 +196,8 @@ class Matcher:
         seconds = (1 - weight) * profiles.seconds[calm] + weight * profiles.seconds[loud]
         return Matches(
             score,
-            cross_score=np.where(shared, np.nan, cross),
-            raw_cross_score=np.where(shared, np.nan, raw_cross),
+            cross_score=np.where(self._same_channel, np.nan, cross),
+            raw_cross_score=np.where(self._same_channel, np.nan, raw_cross),
             self_score=quality[:, 0] if self._same_channel else own,
             known=quality,
             questioned=np.tile(np.array(probe.quality, np.float32), (len(calm), 1)),

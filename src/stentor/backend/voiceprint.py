@@ -44,7 +44,7 @@ PROBE_CONDITIONS = frozenset({Condition.NARROWBAND})
 
 
 class QualityMeasures(NamedTuple):
-    """What the calibration knows of a recording's channel. NaN where no audio was kept to tell.
+    """What the calibration knows of a recording's channel. NaN where it was not measured.
 
     `self_score` is the score against its own fast copy. It rises as the channel, or a shout,
     makes all voices alike, and is NaN too where there is no such copy. The other two are as

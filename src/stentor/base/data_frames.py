@@ -32,6 +32,11 @@ def is_data_frame(value: object) -> TypeIs[DataFrame]:
     return hasattr(type(value), "columns") and hasattr(type(value), "dtypes")
 
 
+def snapshot(frame: Any) -> Any:
+    """What pandas can make the same frame of later, whatever is done to this one meanwhile."""
+    return frame.copy() if hasattr(frame, "index") else {n: list(frame[n]) for n in frame.columns}
+
+
 def table_of(frame: DataFrame | Mapping[str, Any], required: Collection[str]) -> Table:
     """Give a frame's cells as its CSV would have them. Relative paths start at the working folder.
 

@@ -7,8 +7,9 @@ one by one as a `ResultStream`.
 import math
 import reprlib
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+from functools import singledispatch
 from html import escape
 from itertools import islice
 from numbers import Integral, Real
@@ -42,24 +43,48 @@ class Result:
         """The main table as a pandas data frame."""
         return _frame(self.columns())
 
-    def _html(self) -> str:
-        if type(self).columns is not Result.columns:
-            return html_table(self.columns(), type(self).__name__)
-        tables = _tables(self)
-        own = {name: value for name, value in _values(self).items() if name not in tables}
-        summary = html_table({"": list(own), "value": list(own.values())}, rows=len(own))
-        lists = (html_table(columns_of(rows), name) for name, rows in tables.items())
-        return f"<b>{type(self).__name__}</b>{summary}{''.join(lists)}"
-
     def _repr_html_(self) -> str:
-        return self._html()
+        return notebook_page(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(repr(self))
 
 
+@singledispatch
+def notebook_page(result: Result) -> str:
+    """A result's HTML. The job that makes a result may register a page with plots for it."""
+    if type(result).columns is not Result.columns:
+        return html_table(result.columns(), type(result).__name__)
+    tables = _tables(result)
+    own = {name: value for name, value in _values(result).items() if name not in tables}
+    summary = html_table({"": list(own), "value": list(own.values())}, rows=len(own))
+    lists = (html_table(columns_of(rows), name) for name, rows in tables.items())
+    return f"<b>{type(result).__name__}</b>{summary}{''.join(lists)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """The user's own table, with a row for each result. Results repeat its `echoed` columns."""
+
+    table: Any
+    echoed: Collection[str] = ()
+
+    def beside(self, columns: Columns, rows: Iterable[int]) -> Any:
+        """A data frame of some of its `rows`, under their own index, and then the `columns`."""
+        listed = _frame(self.table).iloc[list(rows)]
+        found = _frame(columns).drop(
+            columns=[name for name in self.echoed if name in listed], errors="ignore"
+        )
+        listed = listed.rename(columns={name: f"listed_{name}" for name in found})
+        return listed.assign(**found.set_axis(listed.index))
+
+
 class Results[T](list[T]):
     """A list of results, which shows as a table."""
+
+    def __init__(self, results: Iterable[T] = (), listing: Listing | None = None) -> None:
+        super().__init__(results)
+        self._listing, self._as_listed = listing, tuple(self) if listing else ()
 
     def __repr__(self) -> str:
         lines: list[str] = []
@@ -71,8 +96,11 @@ class Results[T](list[T]):
         return f"[{', '.join(lines)}]"
 
     def to_frame(self) -> Any:
-        """A pandas data frame with one row for each result."""
-        return to_frame(self)
+        """A pandas data frame with one row for each result, after its row of the input."""
+        rows = {id(result): row for row, result in enumerate(self._as_listed)}
+        if self._listing and all(id(result) in rows for result in self):  # it may have been sorted
+            return self._listing.beside(columns_of(self), (rows[id(result)] for result in self))
+        return _frame(columns_of(self))
 
     def _repr_html_(self) -> str:
         return html_table(columns_of(self[:SHOWN_ROWS]), total=len(self))
@@ -84,12 +112,14 @@ class Results[T](list[T]):
 class ResultStream[T](Iterator[T]):
     """An iterator of results, which are worked out as they are taken. Showing it loses none."""
 
-    def __init__(self, results: Iterator[T]) -> None:
-        self._results = results
+    def __init__(self, results: Iterator[T], listing: Listing | None = None) -> None:
+        self._results, self._listing, self._taken = results, listing, 0
         self._shown: deque[T] = deque()
 
     def __next__(self) -> T:
-        return self._shown.popleft() if self._shown else next(self._results)
+        result = self._shown.popleft() if self._shown else next(self._results)
+        self._taken += 1
+        return result
 
     def __repr__(self) -> str:
         return "<an iterator of results>"
@@ -100,8 +130,10 @@ class ResultStream[T](Iterator[T]):
         self._results = iter(())
 
     def to_frame(self) -> Any:
-        """Take the results that remain, as a pandas data frame."""
-        return to_frame(self)
+        """Take the results that remain, as a pandas data frame, each after its row of the input."""
+        first, columns = self._taken, columns_of(self)
+        rows = range(first, self._taken)
+        return self._listing.beside(columns, rows) if self._listing else _frame(columns)
 
     def _repr_html_(self) -> str:
         self._shown += islice(self._results, SHOWN_ROWS + 1 - len(self._shown))
@@ -115,7 +147,9 @@ def to_frame(results: Iterable[object] | Result) -> Any:
 
     A `Refusal` fills only ``file`` and ``error``. Needs pandas, which Stentor does not install.
     """
-    return _frame(results.columns() if isinstance(results, Result) else columns_of(results))
+    if isinstance(results, Result | Results | ResultStream):
+        return results.to_frame()
+    return _frame(columns_of(results))
 
 
 def html_table(

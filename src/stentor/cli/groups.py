@@ -1,9 +1,12 @@
 """The command groups. Each module beside this one registers its commands on them."""
 
+from collections.abc import Callable
 from typing import Any
 
 from typer import Typer
 from typer.core import TyperGroup
+
+from stentor.cli.composition import Maker, composed
 
 FIRST = (
     "enroll",
@@ -25,9 +28,15 @@ class _Group(TyperGroup):
         return [*(n for n in FIRST if n in self.commands), *sorted(self.commands.keys() - FIRST)]
 
 
-def _group(summary: str) -> Typer:
+class _Commands(Typer):
+    def command(self, *args: Any, **settings: Any) -> Callable[[Maker], Maker]:  # type: ignore[override]
+        register = super().command(*args, **settings)
+        return lambda function: register(composed(function))
+
+
+def _group(summary: str) -> _Commands:
     # Plain help, because Rich's would double the time of ``stentor --help``.
-    return Typer(
+    return _Commands(
         cls=_Group,
         help=summary,
         no_args_is_help=True,

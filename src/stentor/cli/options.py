@@ -3,19 +3,24 @@
 import os
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+import stentor
 from stentor.base.errors import OptionError
 from stentor.base.files import file_path
-from stentor.base.filetypes import AUDIO_SUFFIXES, RAW_ENCODINGS
+from stentor.base.filetypes import AUDIO_SUFFIXES
+from stentor.base.options import KEEP_AUDIO, Deciding, Reading
+from stentor.cli.composition import Made
 
 if TYPE_CHECKING:
     from stentor.corpus.recording import Recording
-    from stentor.encoders.registry import ModelLike
+    from stentor.encoders.registry import Model, ModelLike
+    from stentor.recognition.gallery import NamingOptions
 
 
 class Format(StrEnum):
@@ -59,20 +64,6 @@ ModelOption = Annotated[
 OutputOption = Annotated[
     Path, Option("--output", "-o", metavar="FILE", parser=file_path, help="The file to write.")
 ]
-ChannelOption = Annotated[
-    int | None, Option(min=1, metavar="N", help="The channel to use, counting from 1.")
-]
-TrackOption = Annotated[
-    int | None, Option(min=1, metavar="N", help="The sound track to use, counting from 1.")
-]
-RawRateOption = Annotated[
-    int | None,
-    Option(min=1, metavar="HZ", help="The rate of headerless audio. .ul, .al and .sln mean 8000."),
-]
-RawEncodingOption = Annotated[
-    str | None,
-    Option(metavar="E", help=f"The encoding of headerless audio: {', '.join(RAW_ENCODINGS)}."),
-]
 ForceOption = Annotated[bool, Option("--force", help="Replace outputs that exist.")]
 SeedOption = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 WorkersOption = Annotated[
@@ -96,9 +87,7 @@ EffortOption = Annotated[
 OneTalkerOption = Annotated[
     bool, Option("--one-talker", help="Trust that no recording holds two people taking turns.")
 ]
-KeepAudioOption = Annotated[
-    bool, Option(help="Keep the audio in the store, so that it can move to another model.")
-]
+KeepAudioOption = Annotated[bool, Option(help=KEEP_AUDIO.help)]
 KnownOption = Annotated[
     Path | None,
     Option(metavar="FOLDER", help="Use these people and no store: one sub-folder for each."),
@@ -111,76 +100,88 @@ ViaOption = Annotated[
     str | None,
     Option(metavar="LINK", help="The sound check to use, or none. Default: told by the sound."),
 ]
-PriorOption = Annotated[
-    float, Option(metavar="P", help="The chance, beforehand, that a voice is a candidate's.")
+AnonymousOption = Annotated[
+    bool, Option("--no-store", help="Only tell the voices apart, and name nobody.")
 ]
-ConfidenceOption = Annotated[
-    float, Option(metavar="P", help="How sure a match or a no-match must be.")
-]
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The model, and how it is run."""
+
+    model: ModelOption = None
+    device: DeviceOption = Device.cpu
+    precision: PrecisionOption = Precision.auto
+
+    def load(self) -> Model:
+        return stentor.load_model(self.model, device=self.device, precision=self.precision)
+
+    def of(self, store: Path | None, *, storeless: bool = False) -> ModelLike | None:
+        """The model to pass on. Any but the default arithmetic needs it loaded here."""
+        from stentor.recognition.migration import model_for
+        from stentor.store.connection import store_path
+
+        if self.device is Device.cpu and self.precision is Precision.auto:
+            return self.model
+        if storeless:
+            return self.load()
+        return model_for(
+            store_path(store), self.model, device=self.device, precision=self.precision
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidates:
+    """Who may be speaking, and how a name is decided."""
+
+    store: StoreOption = None
+    known: KnownOption = None
+    among: AmongOption = None
+    via: ViaOption = None
+    deciding: Deciding
+    reading: Reading
+    engine: Engine
+
+    def options(self, *, anonymous: bool = False) -> NamingOptions:
+        from stentor.corpus.roster import read_roster
+
+        return {
+            "store": self.store,
+            "known": self.known,
+            "among": None if self.among is None else read_roster(self.among),
+            "via": self.via,
+            "model": self.engine.of(self.store, storeless=bool(self.known) or anonymous),
+            **self.deciding,
+            **self.reading,
+        }
 
 
 def recordings_from(
-    audio: list[str] | None,
-    listed: Path | None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
+    *, audio: AudioArgument = None, listed: FromOption = None, reading: Reading
 ) -> list[Recording]:
-    """The recordings of a command that takes ``AUDIO...`` or ``--from LIST``."""
     from stentor.corpus.reader import gather, read_corpus
 
     if bool(audio) == bool(listed):
         raise OptionError("name the recordings, or give a list with --from, but not both")
-    return gather(
-        read_corpus(listed) if listed else audio or [],
-        channel=channel,
-        track=track,
-        raw_rate=raw_rate,
-        raw_encoding=raw_encoding,
-    )
+    return gather(read_corpus(listed) if listed else audio or [], **reading)
 
 
-def check_name_first(name: str) -> None:
+def name_first(name: NameArgument) -> str:
     if name.lower().endswith(tuple(AUDIO_SUFFIXES)) or (os.sep in name and os.path.isdir(name)):  # noqa: PTH112
         raise OptionError(f"{name} looks like audio; the speaker's name comes first")
+    return name
 
 
-def roster_from(among: list[str] | None) -> list[str] | None:
-    from stentor.corpus.roster import read_roster
-
-    return None if among is None else read_roster(among)
+def _pool(workers: WorkersOption = None) -> AbstractContextManager[Executor]:
+    return stentor.local_pool(workers)
 
 
-def model_from(
-    model: str | None,
-    device: Device,
-    precision: Precision,
-    store: Path | None,
-    *,
-    storeless: bool = False,
-) -> ModelLike | None:
-    """The model to pass on. Any but the default arithmetic needs it loaded here."""
-    from stentor.encoders.registry import load_model
-    from stentor.recognition.migration import model_for
-    from stentor.store.connection import store_path
-
-    if device is Device.cpu and precision is Precision.auto:
-        return model
-    return (
-        load_model(model, device=device, precision=precision)
-        if storeless
-        else model_for(store_path(store), model, device=device, precision=precision)
-    )
-
-
-def executor_from(
-    workers: int | None, scheduler: str | None = None
+def _cluster(
+    workers: WorkersOption = None, scheduler: SchedulerOption = None
 ) -> AbstractContextManager[Executor]:
-    if scheduler:
-        from stentor.base.cluster import cluster_pool
+    return stentor.cluster_pool(scheduler) if scheduler else _pool(workers)
 
-        return cluster_pool(scheduler)
-    from stentor.base.batch import local_pool
 
-    return local_pool(workers)
+Recordings = Annotated[list[Any], Made(recordings_from)]
+Pool = Annotated[AbstractContextManager[Executor], Made(_pool)]
+Cluster = Annotated[AbstractContextManager[Executor], Made(_cluster)]

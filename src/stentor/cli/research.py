@@ -1,8 +1,9 @@
 """What the commands that compare a corpus's conditions share."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -13,37 +14,37 @@ if TYPE_CHECKING:
     from stentor.papers.lombard2009.outputs import Panel
 
 
-def _option(name: str, metavar: str, text: str) -> Any:
-    return Option(name, metavar=metavar, help=text)
-
-
-ConditionOption = Annotated[
-    list[str] | None,
-    _option("--condition", "COLUMN", "A column of conditions; repeat for more. Default: effort."),
-]
-NeutralOption = Annotated[
-    str | None, _option("--neutral", "LABEL", "The neutral condition. Default: normal or neutral.")
-]
-PhonesOption = Annotated[
-    Path | None, _option("--phones", "CTM", "Alignments: a CTM file, or a folder of TextGrids.")
-]
-PhoneTableOption = Annotated[
-    Path | None, _option("--phone-table", "CSV", "Your own symbols, in columns phone and class.")
-]
-TierOption = Annotated[str | None, _option("--tier", "NAME", "The TextGrids' tier of phones.")]
-IdsOption = Annotated[
-    str | None,
-    _option("--ids", "LAYOUT", "Labels in the alignments' ids, as in '{speaker}_{effort}_{}'."),
-]
-PhonesShiftOption = Annotated[
-    float | None,
-    _option("--phones-shift", "SECONDS", "Add this to the alignments' times. Default: found."),
-]
-NoiseOption = Annotated[
-    list[Path] | None, _option("--noise", "AUDIO", "A noise recording or folder; repeat for more.")
-]
-ReportOption = Annotated[Path | None, _option("--report", "OUT.html", "Write a page with plots.")]
-TablesOption = Annotated[Path | None, _option("--tables", "FOLDER", "Write tidy CSV files there.")]
+@dataclass(frozen=True)
+class Study:
+    condition: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A column of conditions; repeat for more. Default: effort."),
+    ] = None
+    neutral: Annotated[
+        str | None,
+        Option(metavar="LABEL", help="The neutral condition. Default: normal or neutral."),
+    ] = None
+    phones: Annotated[
+        Path | None, Option(metavar="CTM", help="Alignments: a CTM file, or a folder of TextGrids.")
+    ] = None
+    phone_table: Annotated[
+        Path | None, Option(metavar="CSV", help="Your own symbols, in columns phone and class.")
+    ] = None
+    tier: Annotated[str | None, Option(metavar="NAME", help="The TextGrids' phone tier.")] = None
+    ids: Annotated[
+        str | None,
+        Option(metavar="LAYOUT", help="Labels in the aligned ids, as in '{speaker}_{effort}_{}'."),
+    ] = None
+    phones_shift: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="Add this to the alignments' times. Default: found."),
+    ] = None
+    noise: Annotated[
+        list[Path] | None,
+        Option(metavar="AUDIO", help="A noise recording or folder; repeat for more."),
+    ] = None
+    report: Annotated[Path | None, Option(metavar="OUT.html", help="Write a page of plots.")] = None
+    tables: Annotated[Path | None, Option(metavar="FOLDER", help="Write tidy CSV files.")] = None
 
 
 def print_panels(panels: Iterable[Panel]) -> None:

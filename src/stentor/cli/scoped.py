@@ -1,34 +1,26 @@
 """Options that belong to the recording before them, such as its times."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-from typer.core import TyperCommand
+from typer import Context, Option
+from typer.core import TyperCommand, TyperOption
 
 from stentor.base.errors import OptionError
+from stentor.base.options import Reading, only
+from stentor.cli.composition import Made, repeated
 from stentor.cli.options import recordings_from
 
 if TYPE_CHECKING:
     from stentor.corpus.recording import Recording
 
-SCOPED = (
-    *("--track", "--channel", "--raw-rate", "--raw-encoding"),
-    *("--time", "--labels", "--label", "--effort", "--speaker"),
-)
-NOT_FOR_LISTS = "--time and --labels are for recordings that the command names, and not for a list"
+Many = list[str] | None
 
-TimeOption = Annotated[
-    list[str] | None, Option(metavar="RANGES", help="* Such as 10-25.5,1:10-1:30.")
-]
-LabelsOption = Annotated[
-    list[str] | None, Option(metavar="FILE", help="* A TextGrid or RTTM file.")
-]
-LabelOption = Annotated[
-    list[str] | None, Option(metavar="TEXT", help="* The label to take from it.")
-]
+SCOPED = (*Reading.__optional_keys__, "time", "labels", "label", "effort", "speaker")
+DIVIDERS = ("questioned", "archive")  # each takes a file, and so do the words after it
 
 
 @dataclass
@@ -37,27 +29,19 @@ class Named:
 
     path: str
     questioned: bool
-    options: dict[str, str] = field(default_factory=dict)
+    options: dict[str, Any]
     corpus: bool = False
 
     def recordings(self) -> list[Recording]:
         """Those in the file or folder, with all the scoped options applied."""
         from stentor.corpus.reader import gather, read_corpus
 
-        options, numbers = self.options, {}
-        for name in sorted(options.keys() & {"channel", "track", "raw-rate"}):
-            if not (options[name].isdecimal() and len(options[name]) < 10):
-                raise OptionError(f"the {name} is {options[name]!r}; give a number from 1")
-            numbers[name.replace("-", "_")] = int(options[name])
+        if "speaker" in self.options and self.questioned:
+            raise OptionError(f"{self.path}: --speaker is only for known recordings")
         audio = read_corpus(self.path, needs=["speaker"]) if self.corpus else self.path
-        found = gather(audio, raw_encoding=options.get("raw-encoding"), **numbers)
-        if "effort" in options:
-            found = [replace(recording, effort=options["effort"]) for recording in found]
-        if "speaker" in options:
-            if self.questioned:
-                raise OptionError(f"{self.path}: --speaker is only for known recordings")
-            found = [replace(recording, speaker=options["speaker"]) for recording in found]
-        return list(map(self.part_of, found))
+        labels = {name: self.options[name] for name in self.options.keys() & {"effort", "speaker"}}
+        found = gather(audio, **only(Reading, self.options))
+        return [self.part_of(replace(recording, **labels)) for recording in found]
 
     def part_of(self, recording: Recording) -> Recording:
         """Keep what ``--time``, or ``--labels`` with ``--label``, selects."""
@@ -73,60 +57,86 @@ class Named:
         return recording
 
 
-def parts_from(
-    named: Sequence[Named], listed: Path | None, selecting: bool, *reading: Any
-) -> list[Recording]:
-    """As `recordings_from`, where the command may be `selecting` by times or labels."""
-    if selecting and listed:
-        raise OptionError(NOT_FOR_LISTS)
-    if not (selecting and named):
-        return recordings_from([each.path for each in named], listed, *reading)
-    return [each.part_of(r) for each in named for r in recordings_from([each.path], None, *reading)]
-
-
 class ScopedCommand(TyperCommand):
-    """Leaves a list of `Named` in ``context.meta["named"]``.
-
-    The parser alone would lose the order of the words, and would take the second file after
-    the `divider` for a known one.
-    """
-
-    divider = "--questioned"
+    """Keeps the order of the options among the files, which Typer's results lose."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         words = list(args)
-        rest = super().parse_args(ctx, args)  # which reports an unknown or incomplete option
-        options = [p for p in self.get_params(ctx) if p.param_type_name == "option"]
-        valued = {name for p in options if not getattr(p, "is_flag", False) for name in p.opts}
-        ctx.meta["named"] = list(_named(words, valued - {self.divider}, self.divider, ctx))
+        rest = super().parse_args(ctx, args)
+        options = [each for each in self.params if isinstance(each, TyperOption)]
+        parser = TyperCommand(self.name, params=[*options]).make_parser(ctx)
+        parser.allow_interspersed_args = False  # so it stops at each run of files
+        files = words[words.index("--") + 1 :] if "--" in words else []
+        words, order = words[: len(words) - len(files)], []
+        while words:
+            _, words, met = parser.parse_args(words)
+            run = 1 + len(list(takewhile(lambda word: not word.startswith("-"), words[1:])))
+            order += [*met, *words[:run]]
+            words = words[run:]
+        ctx.meta["order"] = [*order, *files]
         return rest
 
 
-def _named(words: Sequence[str], valued: set[str], divider: str, context: Any) -> Iterator[Named]:
-    for_all: dict[str, str] = {}
-    current, questioned, awaited, only_files = for_all, False, False, False
-    remaining = iter(words)
-    for word in remaining:
-        name, equals, value = word.partition("=")
-        if only_files or not word.startswith("-") or (name == divider and equals):
-            option = not only_files and word.startswith("-")
-            questioned |= option
-            yield (named := Named(value if option else word, questioned, dict(for_all)))
-            current, own, awaited = named.options, set[str](), False
-        elif name in valued:
-            value = value if equals else next(remaining)
-            if name == "--known" and "--speaker" in valued:
-                yield (named := Named(value, False, dict(for_all), corpus=True))
-                current, own = named.options, set()
-            elif name in SCOPED:
-                # A name that came first would be taken for that of the recording after it.
-                if awaited or (name == "--speaker" and current is for_all):
-                    context.fail(f"{name} must follow the recording that it is for")
-                if current is not for_all and name in own:
-                    context.fail(f"{name} is given twice for one recording")
-                current[name.removeprefix("--")] = value
-                own = {name} if current is for_all else own | {name}
-        else:
-            questioned |= word == divider
-            awaited |= word == divider
-            only_files |= word == "--"
+def _in_order(context: Context) -> Iterator[tuple[str | None, Any]]:
+    """Each file or repeatable option as its name and its value. A file has no name."""
+    values = {k: iter(v) for k, v in context.params.items() if isinstance(v, list | tuple)}
+    for each in context.meta["order"]:
+        if isinstance(each, str):
+            yield None, each
+        elif each.multiple:
+            yield each.name, next(values[each.name])
+
+
+def _named(
+    context: Context,
+    time: Annotated[Many, Option(metavar="RANGES", help="* Such as 10-25.5,1:10-1:30.")] = None,
+    labels: Annotated[Many, Option(metavar="FILE", help="* A TextGrid or RTTM file.")] = None,
+    label: Annotated[Many, Option(metavar="TEXT", help="* The label to take from it.")] = None,
+) -> list[Named]:
+    """Give each file the scoped options after it, and those that come before every file."""
+    named: list[Named] = []
+    for_all: dict[str, Any] = {}
+    questioned, own = False, set[str]()
+    for name, value in _in_order(context):
+        flag = f"--{name}".replace("_", "-")
+        if name in (None, "known", *DIVIDERS):
+            if name and value.startswith("--"):
+                context.fail(f"{value} must follow the recording that it is for")
+            questioned, own = questioned or name in DIVIDERS, set()
+            corpus = name == "known"
+            named.append(Named(value, questioned and not corpus, dict(for_all), corpus))
+        elif name in SCOPED:
+            if name == "speaker" and not named:  # it would be taken for the next recording's
+                context.fail(f"{flag} must follow the recording that it is for")
+            if named and name in own:
+                context.fail(f"{flag} is given twice for one recording")
+            (named[-1].options if named else for_all)[name] = value
+            own.add(name)
+    if (time or labels or label) and context.params.get("listed"):
+        raise OptionError(
+            "--time and --labels are for recordings that the command names, and not for a list"
+        )
+    return named
+
+
+Parts = Annotated[list[Named], Made(_named)]
+
+
+def _sides(
+    reading: Annotated[object, Made(repeated(Reading))],
+    named: Parts,
+    effort: Annotated[
+        Many, Option(metavar="E", help="* The effort, if not to be detected.")
+    ] = None,
+) -> list[Named]:
+    return named
+
+
+Sides = Annotated[list[Named], Made(_sides)]  # as `Parts`, with the ways of reading scoped too
+
+
+def parts_from(named: Sequence[Named], listed: Path | None, reading: Reading) -> list[Recording]:
+    """As `recordings_from`, with the part of each that is selected."""
+    if not any(each.options for each in named):
+        return recordings_from(audio=[each.path for each in named], listed=listed, reading=reading)
+    return [n.part_of(r) for n in named for r in recordings_from(audio=[n.path], reading=reading)]

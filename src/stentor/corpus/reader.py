@@ -6,22 +6,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stentor.base.data_frames import DataFrame, is_data_frame, table_of
-from stentor.base.display import Results
+from stentor.base.data_frames import DataFrame, is_data_frame, snapshot, table_of
+from stentor.base.display import Listing, Results, columns_of
 from stentor.base.errors import CorpusError, ListError, OptionError
 from stentor.base.files import PathLike
 from stentor.base.filetypes import AUDIO_SUFFIXES
+from stentor.base.options import Reading, only
 from stentor.base.progress import note
 from stentor.corpus.folders import audio_files, is_hidden
 from stentor.corpus.kaldi import read_kaldi
 from stentor.corpus.lists import read_list, recordings_of
 from stentor.corpus.names import check_distinct, clean_name
-from stentor.corpus.recording import BinaryStream, Encoded, Recording, Samples
+from stentor.corpus.recording import LABELS, BinaryStream, Encoded, Recording, Samples
 
 MAX_STREAM_BYTES = 2**31
 
@@ -98,25 +99,9 @@ def _read_one(part: PathLike | DataFrame) -> list[Recording]:
     return [Recording(f, clean_name(parts[0]) if parts[1:] else None) for f, parts in below]
 
 
-def gather(
-    audio: AudioInput,
-    *,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
-) -> list[Recording]:
-    """List the recordings in files, folders and memory.
-
-    Each option is a field of `Recording`, and serves the recordings that do not set it.
-    """
-    options = {
-        "channel": channel,
-        "track": track,
-        "raw_rate": raw_rate,
-        "raw_encoding": raw_encoding,
-    }
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+def gather(audio: AudioInput, **reading: Unpack[Reading]) -> list[Recording]:
+    """List the recordings in files, folders and memory."""
+    given: dict[str, Any] = {name: value for name, value in reading.items() if value is not None}
     recordings = [
         replace(r, **{k: v for k, v in given.items() if getattr(r, k) is None}) if given else r
         for r in _expand(audio)
@@ -126,13 +111,18 @@ def gather(
     return recordings
 
 
-def with_raw_format(
-    corpus: CorpusInput | None, raw_rate: int | None, raw_encoding: str | None
-) -> CorpusInput | None:
+def listing(given: object, recordings: Sequence[Recording], *echoed: str) -> Listing | None:
+    """The table that `recordings` came from: the data frame `given`, or else their own labels."""
+    if is_data_frame(given):
+        return Listing(snapshot(given), echoed)
+    labelled = any(r.extra or any(map(r.label, LABELS)) for r in recordings)
+    return Listing(columns_of(recordings), echoed) if labelled else None
+
+
+def with_raw_format(corpus: CorpusInput | None, reading: Reading) -> CorpusInput | None:
     """Describe the headerless audio of the known speakers as that of the questioned recordings."""
-    if corpus is None or (raw_rate is None and raw_encoding is None):
-        return corpus
-    return gather(read_corpus(corpus), raw_rate=raw_rate, raw_encoding=raw_encoding)
+    raw = only(Reading, {k: v for k, v in reading.items() if k.startswith("raw_") and v})
+    return gather(read_corpus(corpus), **raw) if raw and corpus is not None else corpus
 
 
 def _expand(audio: Any) -> Iterator[Recording]:

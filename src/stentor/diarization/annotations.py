@@ -7,7 +7,7 @@ from stentor.base.errors import OutputError
 from stentor.base.files import PathLike, check_outputs, replacing
 from stentor.base.wording import EVEN, clock, evidence
 from stentor.corpus.selection import OVERLAP_TIER
-from stentor.diarization.scan import Overlap, Scan, Segment
+from stentor.diarization.results import Overlap, Scan, Segment
 
 
 def write_rttm(scans: Scan | Iterable[Scan], path: PathLike, *, force: bool = False) -> None:

@@ -5,10 +5,11 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Unpack
 
 from stentor.audio.decode import Audio, decode, live_blocks
 from stentor.audio.pieces import WHOLE_SECONDS
@@ -20,19 +21,20 @@ from stentor.base.arrays import Floats
 from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike
 from stentor.base.messages import Message
+from stentor.base.options import Deciding, Reading, keywords, only
 from stentor.base.wording import clock
-from stentor.corpus.reader import CorpusInput, with_raw_format
 from stentor.corpus.recording import BinaryStream, Encoded, Recording, Samples
 from stentor.diarization.diarizer import Diarizer
 from stentor.diarization.endpointing import Endpointer, Playout, Utterance
 from stentor.diarization.naming import Naming
-from stentor.diarization.scan import Segment
+from stentor.diarization.results import Segment
+from stentor.diarization.scan import is_chosen
 from stentor.diarization.segmentation import Segmenter
 from stentor.diarization.voices import Voices
-from stentor.encoders.registry import Model, ModelLike, load_model
+from stentor.encoders.registry import Model, load_model
 from stentor.recognition.extraction import MEASURED, Extractor
 from stentor.recognition.following import FollowedStore
-from stentor.recognition.gallery import Gallery, open_gallery
+from stentor.recognition.gallery import Choosing, Gallery, NamingOptions, choice_of, open_gallery
 
 QUEUED_BLOCKS = 64
 KEPT_VOICES = 100  # of one stream: each unnamed turn is scored against them all
@@ -101,61 +103,35 @@ def _naming(gallery: Gallery | None, rule: Rule, voiceprint: Voiceprint) -> Nami
     return Naming(answer.decision, best.speaker, best.log10_lr, answer.via)
 
 
+@keywords
 def listen(
     source: PathLike | BinaryStream | Encoded,
     *,
-    store: PathLike | None = None,
-    known: CorpusInput | None = None,
-    among: Sequence[str] | None = None,
-    via: str | None = None,
     anonymous: bool = False,
-    model: ModelLike | None = None,
-    prior: float = 0.5,
-    confidence: float = 0.9,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
+    **options: Unpack[NamingOptions],
 ) -> Iterator[Segment | Refusal]:
     """Yield each turn of a stream as it ends, in flat memory. The options are those of `scan`.
 
     `source` is a named pipe, a file or an open binary stream, raw or in a container. Each turn is
     judged against the store as it is then. One that cannot be used gives a `Refusal`.
     """
-    rule = Rule(prior, confidence)
-    known = with_raw_format(known, raw_rate, raw_encoding)
-    candidates = _candidates(store, known, among, via, anonymous, model)
-    recording = Recording(
-        _as_source(source),
-        channel=channel,
-        track=track,
-        raw_rate=raw_rate,
-        raw_encoding=raw_encoding,
-    )
+    rule, candidates = Rule(**only(Deciding, options)), _candidates(choice_of(options), anonymous)
+    recording = Recording(_as_source(source), **only(Reading, options))
     return _turns(recording, StreamNamer(recording.name, candidates, rule))
 
 
-def _candidates(
-    store: PathLike | None,
-    known: CorpusInput | None,
-    among: Sequence[str] | None,
-    via: str | None,
-    anonymous: bool,
-    model: ModelLike | None,
-) -> Candidates:
-    chosen = any(each is not None for each in (store, known, among, via))
-    if anonymous and chosen:
-        raise OptionError("an anonymous stream takes no store, known speakers, roster or link")
+def _candidates(choice: Choosing, anonymous: bool) -> Candidates:
+    chosen, model = is_chosen(choice, anonymous), choice.get("model")
     if anonymous:
         loaded = load_model(model)
         return lambda: (loaded, None)
     if chosen:  # which refuses a store or a name that is not there
-        gallery = open_gallery(store, known=known, among=among, via=via, model=model)
+        gallery = open_gallery(**choice)
         model = loaded = gallery.scorer.backend.model
-        if known is not None:
+        if choice.get("known") is not None:
             return lambda: (loaded, gallery)
-    names = None if among is None else tuple(gallery.names)
-    return partial(FollowedStore(store, model).candidates, names, via)
+    names = None if choice.get("among") is None else tuple(gallery.names)
+    return partial(FollowedStore(choice.get("store"), model).candidates, names, choice.get("via"))
 
 
 def _as_source(source: object) -> PathLike | Encoded:

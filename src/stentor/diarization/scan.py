@@ -1,104 +1,42 @@
 """Who speaks when, and how loudly: diarized turns, with names or lasting labels."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import repeat
+from typing import Unpack
 
-from stentor.backend.decision import Decision, Rule
+from stentor.backend.decision import Rule
 from stentor.backend.voiceprint import Voiceprint
-from stentor.base.display import Result
+from stentor.base.display import notebook_page
 from stentor.base.errors import OptionError, RecordingError, Refusal
-from stentor.base.files import PathLike
 from stentor.base.messages import Message
+from stentor.base.options import Deciding, Reading, keywords, only
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings
-from stentor.corpus.reader import AudioInput, AudioLike, CorpusInput, gather, with_raw_format
+from stentor.corpus.reader import AudioInput, AudioLike, gather
 from stentor.corpus.recording import Recording
 from stentor.diarization.diarizer import DAMAGED, Block, Diarizer, Turn, check_whole
 from stentor.diarization.naming import Namer, Naming
+from stentor.diarization.results import Overlap, Scan, Segment
 from stentor.diarization.segmentation import Segmenter
 from stentor.diarization.voices import Voices
-from stentor.encoders.registry import Model, ModelLike, load_model
+from stentor.encoders.registry import Model, load_model
 from stentor.recognition.extraction import Extractor
-from stentor.recognition.gallery import open_gallery
+from stentor.recognition.gallery import Choosing, NamingOptions, choice_of, open_gallery
 from stentor.recognition.speakers import list_speakers
 from stentor.store.connection import is_created, store_path
 
 
-@dataclass(frozen=True)
-class Segment(Result):
-    """One turn. Only a ``match`` sets `speaker`.
-
-    `voice` is that name, or ``voice-1`` and so on for the unnamed. `log10_lr` is for `candidate`,
-    the likeliest enrolled speaker, and both are None where nobody is enrolled. `overlap` holds
-    the other voices that speak at some time in the turn, and `via` names its link.
-    """
-
-    file: str
-    start: float
-    end: float
-    decision: Decision
-    speaker: str | None
-    voice: str
-    effort: str
-    level: float
-    candidate: str | None
-    log10_lr: float | None
-    overlap: tuple[str, ...] = ()
-    via: str | None = None
+class ScanOptions(NamingOptions, total=False):
+    anonymous: bool
+    speakers: int | None
+    executor: Executor | None
 
 
-@dataclass(frozen=True)
-class Overlap:
-    """A voice that speaks during somebody else's turn."""
-
-    start: float
-    end: float
-    voice: str
-
-    def during(self, segments: Sequence[Segment]) -> slice:
-        """Which of a scan's segments it shares some time with."""
-        first = bisect_right(segments, self.start, key=lambda segment: segment.end)
-        return slice(first, bisect_left(segments, self.end, key=lambda segment: segment.start))
-
-
-@dataclass(frozen=True)
-class Scan(Result):
-    """`segments` are in order, and never overlap. `overlaps` say who else speaks, and when."""
-
-    file: str
-    seconds: float
-    model: str
-    segments: tuple[Segment, ...]
-    overlaps: tuple[Overlap, ...] = ()
-
-    def _html(self) -> str:
-        from stentor.diarization.timeline import timeline_html
-
-        return timeline_html(self)
-
-
-def scan(
-    audio: AudioLike,
-    *,
-    store: PathLike | None = None,
-    known: CorpusInput | None = None,
-    among: Sequence[str] | None = None,
-    via: str | None = None,
-    anonymous: bool = False,
-    speakers: int | None = None,
-    model: ModelLike | None = None,
-    prior: float = 0.5,
-    confidence: float = 0.9,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
-    executor: Executor | None = None,
-) -> Scan:
+@keywords
+def scan(audio: AudioLike, **options: Unpack[ScanOptions]) -> Scan:
     """Find who speaks when, and how loudly, in one recording of up to 48 hours.
 
     With `anonymous`, or where nobody is in the default store, the voices are only told apart.
@@ -108,66 +46,46 @@ def scan(
     recording, *others = gather(audio)
     if others:
         raise OptionError("scan takes one recording; `scan_many` takes several")
-    (result,) = scan_many(
-        recording,
-        store=store,
-        known=known,
-        among=among,
-        via=via,
-        anonymous=anonymous,
-        speakers=speakers,
-        model=model,
-        prior=prior,
-        confidence=confidence,
-        channel=channel,
-        track=track,
-        raw_rate=raw_rate,
-        raw_encoding=raw_encoding,
-        executor=executor,
-    )
+    (result,) = scan_many(recording, **options)
     if isinstance(result, Refusal):
         raise result.as_error()
     return result
 
 
-def scan_many(
-    audio: AudioInput,
-    *,
-    store: PathLike | None = None,
-    known: CorpusInput | None = None,
-    among: Sequence[str] | None = None,
-    via: str | None = None,
-    anonymous: bool = False,
-    speakers: int | None = None,
-    model: ModelLike | None = None,
-    prior: float = 0.5,
-    confidence: float = 0.9,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
-    executor: Executor | None = None,
-) -> Iterator[Scan | Refusal]:
+@notebook_page.register
+def _(scan: Scan) -> str:
+    from stentor.diarization.timeline import timeline_html
+
+    return timeline_html(scan)
+
+
+def is_chosen(choice: Choosing, anonymous: bool) -> bool:
+    """Whether the caller has said who may be speaking."""
+    chosen = any(value is not None for name, value in choice.items() if name != "model")
+    if anonymous and chosen:
+        raise OptionError(
+            "an anonymous scan or stream takes no store, known speakers, roster or link"
+        )
+    return chosen
+
+
+@keywords
+def scan_many(audio: AudioInput, **options: Unpack[ScanOptions]) -> Iterator[Scan | Refusal]:
     """Yield each recording's `scan` in order. An unknown person has one label throughout.
 
     `speakers` is the number in each recording.
     """
-    recordings = gather(
-        audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
-    )
+    recordings = gather(audio, **only(Reading, options))
     check_whole(recordings)
-    rule = Rule(prior, confidence)
-    named = any(each is not None for each in (store, known, among, via))
-    if anonymous and named:
-        raise OptionError("an anonymous scan takes no store, known speakers, roster or link")
+    rule, choice = Rule(**only(Deciding, options)), choice_of(options)
+    anonymous, executor = options.get("anonymous", False), options.get("executor")
     gallery = None
-    if named or (not anonymous and is_created(store_path(None)) and list_speakers()):
-        known = with_raw_format(known, raw_rate, raw_encoding)
-        gallery = open_gallery(
-            store, known=known, among=among, via=via, model=model, executor=executor
-        )
-    extractor = gallery.extractor() if gallery else Extractor(load_model(model), wanted=())
-    diarizer = Diarizer(extractor, Segmenter.installed(), speakers)
+    if is_chosen(choice, anonymous) or (
+        not anonymous and is_created(store_path(None)) and list_speakers()
+    ):
+        gallery = open_gallery(executor, **choice)
+    extractor = gallery.extractor() if gallery else Extractor(load_model(options.get("model")), ())
+    diarizer = Diarizer(extractor, Segmenter.installed(), options.get("speakers"))
     namer = Namer(gallery, rule) if gallery else None
     labelled = partial(_scan_of, extractor.model, namer, Voices(extractor.model))
 

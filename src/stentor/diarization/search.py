@@ -7,6 +7,7 @@ and ranked by that.
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from typing import Unpack
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from stentor.backend.scoring import Backend
 from stentor.base.display import Result
 from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike
+from stentor.base.options import Reading, keywords
 from stentor.base.progress import note
 from stentor.base.wording import count
 from stentor.corpus.reader import AudioInput, gather
@@ -68,6 +70,7 @@ class Search(Result):
     refused: tuple[Refusal, ...]
 
 
+@keywords
 def search(
     query: AudioInput,
     archive: AudioInput,
@@ -76,13 +79,10 @@ def search(
     store: PathLike | None = None,
     via: str | None = None,
     model: ModelLike | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     one_talker: bool = False,
     resume: PathLike | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> Search:
     """Rank the turns of `archive` by their ratio for the one person who speaks in `query`.
 
@@ -92,10 +92,7 @@ def search(
     """
     if top < 0:
         raise OptionError(f"the number of hits cannot be {top}")
-    asked, recordings = (
-        gather(audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding)
-        for audio in (query, archive)
-    )
+    asked, recordings = (gather(audio, **reading) for audio in (query, archive))
     check_whole(recordings)
     links: Sequence[Link] = ()
     if store is None and via is None:

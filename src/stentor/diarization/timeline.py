@@ -8,7 +8,7 @@ from stentor.base.files import PathLike, check_output
 from stentor.base.page import PAGE_INCHES, page_body, plotting, write_page
 from stentor.base.wording import clock
 from stentor.diarization.annotations import segment_row
-from stentor.diarization.scan import Scan, Segment
+from stentor.diarization.results import Scan, Segment
 
 EFFORT_COLOURS = {"soft": "#9ecae9", "normal": "#0072b2", "raised": "#e69f00", "shouted": "#b2182b"}
 OVERLAP_COLOUR = "#999999"

@@ -5,7 +5,7 @@ speaker's median level in normal speech is subtracted, which removes that offset
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,13 +16,11 @@ from stentor.base.errors import CorpusError, RecordingError, Refusal
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings, map_usable
 from stentor.corpus.recording import Recording
-from stentor.effort.detection import Detection
 from stentor.effort.estimate import Effort
+from stentor.effort.results import Detection, detect_one
 
 NORMAL_LABELS = ("normal", "neutral", "plain")
 MIN_SPEECH_SECONDS = 3  # in a baseline; with less, the sentence counts as much as the voice
-
-Detector = Callable[[Recording], Detection]
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,6 @@ class RelativeDetection(Detection):
 
 
 def detect_against_baseline(
-    detector: Detector,
     recordings: Sequence[Recording],
     listed: Sequence[Recording],
     executor: Executor | None,
@@ -47,7 +44,7 @@ def detect_against_baseline(
     needed = set(speakers)
     wanted = [r for r in normal if r.speaker in needed]
     groups = defaultdict(list)
-    for recording, found in map_usable(detector, wanted, "Measuring the baseline", executor):
+    for recording, found in map_usable(detect_one, wanted, "Measuring the baseline", executor):
         if "whisper" not in found.notes:
             groups[recording.speaker].append(found)
     levels = {speaker: median(d.level for d in own) for speaker, own in groups.items()}
@@ -56,7 +53,7 @@ def detect_against_baseline(
             whose = f"{speaker}'s" if speaker else "the"
             note(f"{whose} baseline rests on only {seconds:.1f} s of speech")
     named = [replace(r, speaker=speaker) for r, speaker in zip(recordings, speakers, strict=True)]
-    return map_recordings(partial(_relative, detector, levels), named, "Detecting", executor)
+    return map_recordings(partial(_relative, levels), named, "Detecting", executor)
 
 
 def _speakers(recordings: Sequence[Recording], listed: Sequence[Recording]) -> list[str | None]:
@@ -80,16 +77,14 @@ def _speakers(recordings: Sequence[Recording], listed: Sequence[Recording]) -> l
     return list(map(speaker_of, recordings))
 
 
-def _relative(
-    detector: Detector, levels: dict[str | None, float], recording: Recording
-) -> RelativeDetection:
+def _relative(levels: dict[str | None, float], recording: Recording) -> RelativeDetection:
     if recording.speaker == "":
         raise RecordingError("its speaker is unknown; list it with one, or give one's baseline")
     if recording.speaker not in levels:
         raise RecordingError(
             f"the baseline has no normal speech of {recording.speaker or 'anyone'}"
         )
-    found, baseline = detector(recording), levels[recording.speaker]
+    found, baseline = detect_one(recording), levels[recording.speaker]
     if "whisper" not in found.notes:  # whose level is a convention, and no measurement
         level = found.level - baseline
         found = replace(found, level=level, effort=Effort.detected(level, 0).label)

@@ -1,57 +1,34 @@
 """The vocal effort of each recording in a batch."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import partial
+from typing import Unpack
 
-from stentor.audio.speech import load_speech
-from stentor.base.display import Result, ResultStream
+from stentor.base.display import ResultStream
 from stentor.base.errors import Refusal
+from stentor.base.options import Reading, keywords
 from stentor.corpus.each import map_recordings
-from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_recordings
-from stentor.corpus.recording import Recording
-from stentor.effort.estimate import estimate_effort
+from stentor.corpus.reader import AudioInput, CorpusInput, gather, listing, read_recordings
+from stentor.effort.baseline import detect_against_baseline
+from stentor.effort.results import Detection, detect_one
 
 
-@dataclass(frozen=True)
-class Detection(Result):
-    """`level` is 0 for normal speech and 1 for shouting, parted at 0.5. Soft speech is below 0."""
-
-    file: str
-    effort: str
-    level: float
-    speech_seconds: float
-    notes: tuple[str, ...]
-
-
+@keywords
 def detect(
     audio: AudioInput,
     *,
     baseline: CorpusInput | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> ResultStream[Detection | Refusal]:
     """Yield each recording's effort, in order. The gain of a recording plays no part.
 
     With a `baseline`, which is a corpus or a recording of normal speech, each level is relative to
     that of its speaker there.
     """
-    read = partial(
-        gather, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
-    )
+    recordings = gather(audio, **reading)
     if baseline is None:
-        return ResultStream(map_recordings(_detect_one, read(audio), "Detecting", executor))
-    from stentor.effort.baseline import detect_against_baseline
-
-    listed = read(read_recordings(baseline))
-    return ResultStream(detect_against_baseline(_detect_one, read(audio), listed, executor))
-
-
-def _detect_one(recording: Recording) -> Detection:
-    speech = load_speech(recording)
-    effort = estimate_effort(speech)
-    notes = speech.notes + effort.notes
-    return Detection(recording.name, effort.label, effort.level, speech.seconds, notes)
+        results = map_recordings(detect_one, recordings, "Detecting", executor)
+    else:
+        normal = gather(read_recordings(baseline), **reading)
+        results = detect_against_baseline(recordings, normal, executor)
+    return ResultStream(results, listing(audio, recordings))

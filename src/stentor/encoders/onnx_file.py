@@ -10,6 +10,7 @@ from stentor.audio.spectrum import RATE
 from stentor.base.errors import ModelError
 from stentor.base.files import PathLike
 from stentor.encoders.neural import NeuralEncoder, Recipe
+from stentor.encoders.protocol import Encoder
 from stentor.encoders.session import Session
 
 PCM_SCALE = 32_768
@@ -19,12 +20,11 @@ SHERPA_HIGH_HZ = 7_600
 WESPEAKER = Recipe(window="hamming", scale=PCM_SCALE)
 
 
-def load_onnx(path: PathLike, *, device: str = "cpu") -> tuple[NeuralEncoder, NeuralEncoder | None]:
+def load_onnx(path: PathLike, *, device: str = "cpu") -> NeuralEncoder:
     """Return the encoder in an ONNX file, on ``cpu`` or ``cuda``.
 
     A WeSpeaker network gets the filterbank that it was trained on, also where the file was made
-    for sherpa-onnx, which gives it another. The encoder with that other filterbank comes second,
-    since format-1 stores hold its embeddings.
+    for sherpa-onnx, which gives it another.
 
     Raises `StentorError` if the file does not tell its filterbank, keeps weights in other
     files, or does not turn (1, frames, bands) into one vector.
@@ -38,10 +38,14 @@ def load_onnx(path: PathLike, *, device: str = "cpu") -> tuple[NeuralEncoder, Ne
     )
     if short.shape != long.shape or short.squeeze().ndim != 1 or short.dtype.kind != "f":
         raise ModelError(f"{path} is not a speaker encoder: it gives no single vector")
-    stated = NeuralEncoder(session, recipe, short.size)
-    if any((p.key, p.value) == ("framework", "wespeaker") for p in model.metadata_props):
-        return NeuralEncoder(session, WESPEAKER, short.size), stated
-    return stated, None
+    wespeaker = any((p.key, p.value) == ("framework", "wespeaker") for p in model.metadata_props)
+    return NeuralEncoder(session, WESPEAKER if wespeaker else recipe, short.size)
+
+
+def with_stated_filterbank(encoder: Encoder, path: PathLike) -> NeuralEncoder:
+    """The encoder of an ONNX file, with the filterbank that the file's metadata states."""
+    assert isinstance(encoder, NeuralEncoder)
+    return NeuralEncoder(encoder.session, _recipe(path, _read(Path(path))[1]), encoder.size)
 
 
 def _read(path: Path) -> tuple[bytes, Any]:

@@ -27,8 +27,7 @@ class Model(Result):
     """An encoder, its identity and its card.
 
     `name` is a registered name or an absolute path, and `digest` the SHA-256 of the weights.
-    `scale` holds the mean and spread of a trained model's impostor scores. `format_1_encoder` is
-    set where format-1 stores hold this model's embeddings from another filterbank.
+    `scale` holds the mean and spread of a trained model's impostor scores.
     """
 
     name: str
@@ -36,7 +35,6 @@ class Model(Result):
     card: Card = field(repr=False)
     encoder: Encoder = field(repr=False)
     scale: Mapping[str, float] = field(default_factory=dict, repr=False)
-    format_1_encoder: Encoder | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -86,8 +84,7 @@ def load_model(
     if path.suffix.lower() == ".onnx":
         from stentor.encoders.onnx_file import load_onnx
 
-        encoder, former = load_onnx(path, device=device)
-        return Model(str(path), digest, cards()["onnx"], encoder, format_1_encoder=former)
+        return Model(str(path), digest, cards()["onnx"], load_onnx(path, device=device))
     if device != "cpu":
         raise OptionError(f"{name} is a statistical model, which runs only on the cpu")
     return _load_statistical(name if card else str(path), path, digest)

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from stentor.base.arrays import Ints
 from stentor.base.data_frames import DataFrame
-from stentor.base.display import Result, Results
+from stentor.base.display import Results, notebook_page
 from stentor.base.errors import OptionError
 from stentor.base.files import PathLike, check_outputs, make_folder
 from stentor.base.progress import note, track
@@ -22,6 +22,7 @@ from stentor.evaluation.bootstrap import (
     implied_speakers,
 )
 from stentor.evaluation.columns import factorize
+from stentor.evaluation.results import ConditionFigures, Evaluation
 from stentor.evaluation.scores import RATIO_COLUMN, ScoreFile, ScoresInput, read_scores
 from stentor.evaluation.trials import SIDES
 from stentor.stats.metrics import DCF_PRIOR, Ranking, measure, rank
@@ -29,58 +30,6 @@ from stentor.stats.metrics import DCF_PRIOR, Ranking, measure, rank
 REVERSED_BELOW = 0.4  # the chance that a same-speaker trial outscores a different-speaker one
 
 MAX_CONDITIONS = 200  # in one column
-
-
-@dataclass(frozen=True)
-class ConditionFigures(Result):
-    """The figures of the trials that have the value `condition` in the column `by`.
-
-    For all trials, `by` is None and `condition` is ``all``. `eer` is a fraction. Each ``_low``
-    and ``_high`` pair is a 95% interval. What cannot be measured is None. `unscored` trials are
-    among the `targets` and `nontargets`.
-    """
-
-    by: str | None
-    condition: str
-    targets: int
-    nontargets: int
-    unscored: int
-    speakers: int | None
-    eer: float | None = None
-    eer_low: float | None = None
-    eer_high: float | None = None
-    min_dcf: float | None = None
-    min_dcf_low: float | None = None
-    min_dcf_high: float | None = None
-    cllr: float | None = None
-    cllr_low: float | None = None
-    cllr_high: float | None = None
-    min_cllr: float | None = None
-    min_cllr_low: float | None = None
-    min_cllr_high: float | None = None
-
-    @property
-    def label(self) -> str:
-        return "all trials" if self.by is None else f"{self.by}: {self.condition or '(empty)'}"
-
-    def summary(self, gap: str = " ") -> dict[str, str | int]:
-        """A table's row for people: rounded, with each interval a `gap` after its figure."""
-
-        def cell(figure: str, scale: int, decimals: int) -> str:
-            values = (getattr(self, figure + end) for end in ("", "_low", "_high"))
-            value, low, high = ("" if v is None else f"{scale * v:.{decimals}f}" for v in values)
-            return f"{value}{gap}({low}–{high})" if low else value or "–"
-
-        return {
-            "condition": self.label,
-            "same": self.targets,
-            "different": self.nontargets,
-            "speakers": self.speakers or "–",
-            "EER %": cell("eer", 100, 2),
-            "minDCF": cell("min_dcf", 1, 3),
-            "Cllr": cell("cllr", 1, 3),
-            "min Cllr": cell("min_cllr", 1, 3),
-        }
 
 
 def score_notes(
@@ -123,30 +72,6 @@ def interval_notes(read: ScoreFile, measured: list[ConditionFigures]) -> Iterato
 
 def _some(labels: list[str], most: int = 5) -> str:
     return "; ".join(labels[:most]) + (f"; and {len(labels) - most} more" * (len(labels) > most))
-
-
-@dataclass(frozen=True, eq=False)
-class Evaluation(Result):
-    """`conditions` starts with all trials. Those with both classes have `rankings`, to plot."""
-
-    file: str
-    column: str
-    conditions: list[ConditionFigures]
-    rankings: dict[ConditionFigures, Ranking]
-    notes: list[str]
-    dcf_prior: float
-    resamples: int
-    seed: int
-
-    @property
-    def has_ratios(self) -> bool:
-        """Whether the scores are log10 likelihood ratios, whose calibration can be judged."""
-        return self.column == RATIO_COLUMN
-
-    def _html(self) -> str:
-        from stentor.evaluation.report import evaluation_html
-
-        return evaluation_html(self)
 
 
 def evaluate(
@@ -246,3 +171,10 @@ def _speakers(read: ScoreFile) -> Ints | None:
         return None
     known, questioned = items = factorize(labels)[1].reshape(2, -1)
     return implied_speakers(known, questioned, read.target)[items]
+
+
+@notebook_page.register
+def _(evaluation: Evaluation) -> str:
+    from stentor.evaluation.report import evaluation_html
+
+    return evaluation_html(evaluation)

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from stentor.base.files import PathLike, check_output, make_folder
 from stentor.base.page import PAGE_INCHES, page_body, plotting, save_plot, write_page
-from stentor.evaluation.evaluate import ConditionFigures, Evaluation
 from stentor.evaluation.plots import det_figure, draw_ece, draw_tippett
+from stentor.evaluation.results import ConditionFigures, Evaluation
 from stentor.stats.metrics import Ranking
 
 TEMPLATE = "evaluation/report.html"

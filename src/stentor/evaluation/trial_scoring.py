@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import TextIO
+from typing import TextIO, Unpack
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from stentor.base.data_frames import DataFrame
 from stentor.base.display import Result
 from stentor.base.errors import CorpusError, Refusal
 from stentor.base.files import PathLike, replacing
+from stentor.base.options import Reading, keywords
 from stentor.base.progress import track
 from stentor.corpus.reader import CorpusInput, gather
 from stentor.corpus.recording import Recording
@@ -61,6 +62,7 @@ class TrialScores(Result):
             self.write(file)
 
 
+@keywords
 def score(
     trials: PathLike | DataFrame | Trials,
     *,
@@ -68,13 +70,10 @@ def score(
     root: PathLike | None = None,
     store: PathLike | None = None,
     model: ModelLike | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     one_talker: bool = False,
     resume: PathLike | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> TrialScores:
     """Give each trial a likelihood ratio. See `read_trials` for `corpus` and `root`.
 
@@ -88,15 +87,7 @@ def score(
         with current_store(store_path(store), model, executor) as (opened, loaded):
             backend = backend_of(opened, loaded)
     extractor = Extractor(backend.model, one_talker=one_talker)
-    recordings = with_effort(
-        gather(
-            listed.recordings,
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
-        )
-    )
+    recordings = with_effort(gather(listed.recordings, **reading))
     prints, causes = _voiceprints(extractor, listed, recordings, executor, resume)
     side_causes = [next(filter(None, (causes[i] for i in side)), "") for side in listed.sides]
     usable = np.array([not cause for cause in side_causes])

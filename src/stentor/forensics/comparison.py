@@ -8,11 +8,13 @@ from datetime import datetime
 from functools import partial
 from itertools import combinations
 from pathlib import Path
+from typing import Unpack
 
 from stentor.base.display import Columns, Result, columns_of
 from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike, check_new_folder, make_folder
 from stentor.base.messages import Message
+from stentor.base.options import Reading, keywords
 from stentor.base.progress import note, track
 from stentor.corpus.each import map_recordings
 from stentor.corpus.inputs import corpus_files
@@ -114,6 +116,7 @@ class Comparison(Result):
         return written
 
 
+@keywords
 def compare(
     known: AudioInput | Mapping[str, AudioInput],
     questioned: AudioInput,
@@ -125,12 +128,9 @@ def compare(
     sex: str | None = None,
     model: ModelLike | None = None,
     one_talker: bool = False,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     device: str = "cpu",
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> Comparison:
     """Weigh each questioned recording against each known speaker.
 
@@ -148,9 +148,7 @@ def compare(
     """
     details = case if isinstance(case, Case) else read_case(case) if case else Case()
     sex = parse_sex(sex) if sex else None
-    read = partial(
-        gather, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
-    )
+    read = partial(gather, **reading)
     if isinstance(known, Mapping):
         known = [replace(r, speaker=name) for name, own in known.items() for r in read(own)]
     given: dict[Side, list[Recording]] = {

@@ -1,6 +1,6 @@
 """Tying a store to its model, and to what is learned from its speakers."""
 
-from dataclasses import astuple, replace
+from dataclasses import astuple
 
 from stentor.backend.correction import Correction
 from stentor.backend.link import Link
@@ -9,6 +9,7 @@ from stentor.backend.site import SiteFit, fit_site
 from stentor.base.errors import ModelError, StentorError, StoreError
 from stentor.corpus.names import clean_name, name_key
 from stentor.encoders.registry import Model, ModelLike, load_model
+from stentor.recognition import format1
 from stentor.store.schema import FRONT_END
 from stentor.store.store import Store
 
@@ -25,9 +26,7 @@ def model_of(store: Store, wanted: ModelLike | None = None, **how: str) -> Model
             raise
         raise ModelError(t"the store's model cannot be loaded: {error}") from error
     check_model(store, model)
-    if model.format_1_encoder and store.setting("format-1 filterbank"):
-        return replace(model, encoder=model.format_1_encoder)
-    return model
+    return format1.adapted(store, model)
 
 
 def check_model(store: Store, model: Model) -> None:
@@ -44,7 +43,7 @@ def check_model(store: Store, model: Model) -> None:
 
 def bind(store: Store, model: Model) -> None:
     if (store.setting("model") or {}).get("digest") != model.digest:
-        store.put("format-1 filterbank", None)
+        store.put(format1.MARK, None)
     store.put("model", {"name": model.name, "digest": model.digest})
 
 

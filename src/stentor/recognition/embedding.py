@@ -1,15 +1,18 @@
 """Voiceprints for other programs."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any, Unpack
 
 import numpy as np
 
 from stentor.base.arrays import Floats
-from stentor.base.display import Columns, Result
+from stentor.base.display import Columns, Listing, Result
 from stentor.base.errors import Refusal
 from stentor.base.files import PathLike, replacing
-from stentor.corpus.reader import AudioInput, gather
+from stentor.base.options import Reading, keywords
+from stentor.corpus.reader import AudioInput, gather, listing
 from stentor.encoders.registry import ModelLike, load_model
 from stentor.recognition.extraction import Extractor
 from stentor.store.connection import touch_privately
@@ -26,6 +29,7 @@ class Embeddings(Result):
     model: str
     model_sha256: str
     refused: list[Refusal]
+    _listed: tuple[Listing | None, Sequence[int]] = field(default=(None, ()), repr=False)
 
     def columns(self) -> Columns:
         return {
@@ -35,10 +39,16 @@ class Embeddings(Result):
             "embedding": list(self.embeddings),
         }
 
+    def to_frame(self) -> Any:
+        listed, rows = self._listed
+        return listed.beside(self.columns(), rows) if listed else super().to_frame()
+
     def save(self, path: PathLike) -> None:
         """Write every field but `refused` to a NumPy archive, private to its owner."""
         arrays = {
-            name: np.asarray(value) for name, value in vars(self).items() if name != "refused"
+            name: np.asarray(value)
+            for name, value in vars(self).items()
+            if name not in ("refused", "_listed")
         }
         with replacing(path) as scratch:
             touch_privately(scratch)
@@ -46,36 +56,34 @@ class Embeddings(Result):
                 np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
+@keywords
 def embed(
     audio: AudioInput,
     *,
     model: ModelLike | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     one_talker: bool = False,
     resume: PathLike | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> Embeddings:
     """Embed the speech of each recording. `resume` is as for `Recognizer.identify`."""
-    recordings = gather(
-        audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
-    )
+    recordings = gather(audio, **reading)
     loaded = load_model(model)
     unlabelled = [replace(recording, effort=None) for recording in recordings]
     results = Extractor(loaded, (), one_talker).each(unlabelled, "Embedding", executor, resume)
     vectors = np.empty((len(recordings), loaded.encoder.size), np.float32)
     paths: list[str] = []
-    facts, refused = [], []
-    for recording, result in zip(recordings, results, strict=True):
+    facts, refused, rows = [], [], []
+    for row, (recording, result) in enumerate(zip(recordings, results, strict=True)):
         if isinstance(result, Refusal):
             refused.append(result)
         else:
             vectors[len(paths)] = result.embedding
             paths.append(recording.name)
+            rows.append(row)
             facts.append((result.seconds, result.effort.level))
     seconds, levels = np.array(facts).reshape(-1, 2).T
+    listed = listing(audio, recordings, "path"), rows
     return Embeddings(
-        paths, vectors[: len(paths)], seconds, levels, loaded.name, loaded.digest, refused
+        paths, vectors[: len(paths)], seconds, levels, loaded.name, loaded.digest, refused, listed
     )

@@ -9,6 +9,7 @@ from datetime import date
 from functools import partial
 from itertools import groupby
 from pathlib import Path
+from typing import Annotated, Unpack
 
 import numpy as np
 
@@ -19,10 +20,11 @@ from stentor.base.display import Result, Results
 from stentor.base.errors import Refusal
 from stentor.base.files import PathLike
 from stentor.base.messages import Message
+from stentor.base.options import KEEP_AUDIO, Reading, keywords, only
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings
 from stentor.corpus.names import check_distinct, clean_name
-from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_corpus
+from stentor.corpus.reader import AudioInput, CorpusInput, gather, listing, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.encoders.registry import Model, ModelLike
 from stentor.recognition.binding import claim
@@ -59,51 +61,27 @@ class Enrolment(Result):
     sounds_like: str | None = None
 
 
+class Enrolling(Reading, total=False):
+    store: PathLike | None
+    model: ModelLike | None
+    effort: str | None
+    keep_audio: Annotated[bool, KEEP_AUDIO]
+    one_talker: bool
+    executor: Executor | None
+
+
+@keywords
 def enroll(
-    name: str,
-    audio: AudioInput,
-    *,
-    store: PathLike | None = None,
-    model: ModelLike | None = None,
-    effort: str | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
-    keep_audio: bool = True,
-    one_talker: bool = False,
-    executor: Executor | None = None,
+    name: str, audio: AudioInput, **options: Unpack[Enrolling]
 ) -> Results[Enrolment | Refusal]:
     """Enrol one person's recordings, or add to those that they have. See `enroll_corpus`."""
     speaker = clean_name(name)
-    return enroll_corpus(
-        [replace(recording, speaker=speaker) for recording in gather(audio)],
-        store=store,
-        model=model,
-        effort=effort,
-        channel=channel,
-        track=track,
-        raw_rate=raw_rate,
-        raw_encoding=raw_encoding,
-        keep_audio=keep_audio,
-        one_talker=one_talker,
-        executor=executor,
-    )
+    return enroll_corpus([replace(r, speaker=speaker) for r in gather(audio)], **options)
 
 
+@keywords
 def enroll_corpus(
-    corpus: CorpusInput,
-    *,
-    store: PathLike | None = None,
-    model: ModelLike | None = None,
-    effort: str | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
-    keep_audio: bool = True,
-    one_talker: bool = False,
-    executor: Executor | None = None,
+    corpus: CorpusInput, **options: Unpack[Enrolling]
 ) -> Results[Enrolment | Refusal]:
     """Enrol every speaker of a corpus, making the store if need be. Results are in input order.
 
@@ -111,20 +89,12 @@ def enroll_corpus(
     interruption, and what is in the store is not embedded again. Without `keep_audio`, the
     store can never `migrate` to another model.
     """
-    recordings = with_effort(
-        gather(
-            read_corpus(corpus, needs=["speaker"]),
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
-        ),
-        effort,
-    )
-    path = store_path(store)
+    given = gather(read_corpus(corpus, needs=["speaker"]), **only(Reading, options))
+    recordings, path = with_effort(given, options.get("effort")), store_path(options.get("store"))
     check_location(path)
-    loaded = model_for(path, model, executor)
-    extractor = Extractor(loaded, one_talker=one_talker)
+    executor, keep_audio = options.get("executor"), options.get("keep_audio", True)
+    loaded = model_for(path, options.get("model"), executor)
+    extractor = Extractor(loaded, one_talker=options.get("one_talker", False))
     work = partial(
         extractor.entry, keep_audio=keep_audio, kept=_already_kept(path, recordings, keep_audio)
     )
@@ -136,7 +106,7 @@ def enroll_corpus(
     results = [result for batch in _batches(outcomes) for result in _write(path, loaded, batch)]
     results = list(_questioned(path, loaded, results))
     in_order = sorted(zip(order, results, strict=True), key=lambda p: p[0])
-    return Results(result for _, result in in_order)
+    return Results((result for _, result in in_order), listing(corpus, given, "speaker"))
 
 
 def _already_kept(path: Path, recordings: Sequence[Recording], with_audio: bool) -> set[Kept]:

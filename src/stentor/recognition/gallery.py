@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypedDict, Unpack
 
 import numpy as np
 
@@ -18,9 +19,10 @@ from stentor.base.display import Result, row_of
 from stentor.base.errors import CorpusError, OptionError
 from stentor.base.files import PathLike
 from stentor.base.messages import Message
+from stentor.base.options import Deciding, Reading, only
 from stentor.corpus.each import map_usable
 from stentor.corpus.names import clean_name
-from stentor.corpus.reader import CorpusInput, read_corpus
+from stentor.corpus.reader import CorpusInput, read_corpus, with_raw_format
 from stentor.encoders.registry import ModelLike, load_model
 from stentor.recognition.binding import backend_of, links_of
 from stentor.recognition.extraction import Extractor, with_effort
@@ -102,13 +104,10 @@ class Gallery:
     scorer: Scorer
 
     def extractor(self, *, one_talker: bool = False, measured: bool = False) -> Extractor:
-        """Makes voiceprints with the embeddings that trials against these speakers need.
-
-        Where a speaker has no self score, the questioned recording's stands in for it.
-        """
-        profiles = self.scorer.profiles
-        measured |= bool(np.isnan(profiles.quality[:, 0]).any())
-        extractor = Extractor(self.scorer.backend.model, one_talker=one_talker)
+        """Makes voiceprints with the embeddings that trials against these speakers need."""
+        backend, profiles = self.scorer.backend, self.scorer.profiles
+        measured |= backend.calibration.NEEDS_QUESTIONED_SELF_SCORE
+        extractor = Extractor(backend.model, one_talker=one_talker)
         return extractor.against(profiles.conditions, measured=measured)
 
     def judge(self, file: str, probe: Voiceprint, rule: Rule, top: int) -> Identification:
@@ -157,21 +156,37 @@ class Gallery:
         return Shortlist(self.scorer)
 
 
-def open_gallery(
-    store: PathLike | None = None,
-    *,
-    known: CorpusInput | None = None,
-    among: Sequence[str] | None = None,
-    via: str | None = None,
-    model: ModelLike | None = None,
-    executor: Executor | None = None,
-) -> Gallery:
-    """Read a store once, or embed the speakers of `known`. `among` keeps only those named.
+class Stored(TypedDict, total=False):
+    """`via` names the sound check of the link that all recordings came over, or is ``none``."""
+
+    store: PathLike | None
+    via: str | None
+    model: ModelLike | None
+
+
+class Choosing(Stored, total=False):
+    """The candidates: the people of `store` or of the corpus `known`, or those of them `among`."""
+
+    known: CorpusInput | None
+    among: Sequence[str] | None
+
+
+class NamingOptions(Choosing, Deciding, Reading):
+    """The options of every job that names speakers."""
+
+
+def choice_of(options: NamingOptions) -> Choosing:
+    known = with_raw_format(options.get("known"), only(Reading, options))
+    return only(Choosing, options) | {"known": known}
+
+
+def open_gallery(executor: Executor | None = None, **choice: Unpack[Choosing]) -> Gallery:
+    """Read a store once, or embed the speakers of `known`.
 
     Everyone still teaches the compensation, so a speaker's ratio does not depend on `among`.
-    `via` names the link that all recordings came over, or is ``none``. Without it, the scorer
-    tells for each.
     """
+    store, known, among = choice.get("store"), choice.get("known"), choice.get("among")
+    via, model = choice.get("via"), choice.get("model")
     if store is not None and known is not None:
         raise OptionError("give a store or known speakers, but not both")
     roster = [among] if isinstance(among, str) else among

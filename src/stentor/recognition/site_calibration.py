@@ -3,6 +3,7 @@
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from typing import Unpack
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from stentor.backend.site import SiteFit
 from stentor.base.display import Result
 from stentor.base.errors import CorpusError
 from stentor.base.files import PathLike
+from stentor.base.options import Reading, keywords
 from stentor.base.progress import log, note
 from stentor.corpus.each import map_usable
 from stentor.corpus.reader import CorpusInput, gather, read_corpus
@@ -50,33 +52,23 @@ class SiteCalibration(Result):
     applied: tuple[str, ...]
 
 
+@keywords
 def calibrate(
     corpus: CorpusInput,
     *,
     store: PathLike | None = None,
     model: ModelLike | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     keep_audio: bool = True,
     one_talker: bool = False,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> SiteCalibration:
     """Learn the site's centre, effort shift and calibration, replacing any learned before.
 
     It applies only to the kinds of trial that the corpus shows, and only where it does better on
     held-out speakers. The corpus's speakers never become candidates. `uncalibrate` undoes it.
     """
-    recordings = site_sample(
-        gather(
-            read_corpus(corpus, needs=["speaker"]),
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
-        )
-    )
+    recordings = site_sample(gather(read_corpus(corpus, needs=["speaker"]), **reading))
     path = store_path(store)
     check_location(path)
     loaded = model_for(path, model, executor)

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from stentor.audio.decode import decode
 from stentor.audio.encode import CODECS, pack_losslessly, write_audio
@@ -17,6 +18,7 @@ from stentor.base.batch import map_ordered
 from stentor.base.display import Result, Results
 from stentor.base.errors import OptionError, RecordingError, Refusal
 from stentor.base.files import PathLike, check_output
+from stentor.base.options import Reading, keywords
 from stentor.base.progress import note, track
 from stentor.base.wording import count
 from stentor.corpus.names import clean_name, name_key
@@ -105,27 +107,23 @@ def _note_absent(store: Store, heard: set[str]) -> None:
         )
 
 
+@keywords
 def add_soundcheck(
     name: str,
     recording: AudioLike,
     *,
     store: PathLike | None = None,
     model: ModelLike | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     force: bool = False,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> SoundCheck:
     """Learn the link `name` from a far-end recording of a script. `force` replaces an older one.
 
     Raises `RecordingError` if the recording is not the script, or holds too little of it.
     """
     name, path = clean_name(name), store_path(store)
-    far_end, *others = gather(
-        recording, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
-    )
+    far_end, *others = gather(recording, **reading)
     if others:
         raise OptionError("a sound check takes one recording")
     with open_store(path, "write") as opened:

@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from fastapi import Form, Request, UploadFile
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.exceptions import HTTPException
 
 from stentor.backend.decision import Rule
-from stentor.base.filetypes import RAW_ENCODINGS
+from stentor.base import options
 from stentor.corpus.recording import Encoded, Recording
 from stentor.corpus.selection import parse_times
 from stentor.effort.estimate import LEVELS
@@ -31,19 +31,22 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Reading(Strict):
-    """How to read a file, as the command line's options of the same names say."""
+def _form_of(group: type) -> Any:
+    """The form with a field for each option of one of the library's groups."""
+    fields: dict[str, Any] = {
+        name: (kind, Field(about.default, description=about.help, **cast(Any, about.limits)))
+        for name, (kind, about) in options.declared(group).items()
+        if about
+    }
+    return create_model(group.__name__, __base__=Strict, **fields)
 
-    channel: Count | None = None
-    track: Count | None = None
-    raw_rate: Count | None = None
-    raw_encoding: Annotated[str | None, Field(description=", ".join(RAW_ENCODINGS))] = None
 
+class Reading(_form_of(options.Reading)):  # type: ignore[misc]
     async def read(self, upload: UploadFile) -> Recording:
         name = re.split(r"[/\\]", upload.filename or "")[-1][-MAX_FILE_NAME:]
         name = "".join(filter(str.isprintable, name))
         source = Encoded(await upload.read(), name if name.strip(". ") else Encoded.name)
-        return Recording(source, **self.model_dump(include=set(Reading.model_fields)))
+        return Recording(source, **options.only(options.Reading, dict(self)))
 
 
 class Selection(Reading):
@@ -59,9 +62,7 @@ class Selection(Reading):
         return replace(await super().read(upload), spans=spans, effort=self.effort)
 
 
-class Deciding(Strict):
-    prior: Annotated[float, Field(gt=0, le=1)] = 0.5
-    confidence: Annotated[float, Field(gt=0.5, lt=1)] = 0.9
+class Deciding(_form_of(options.Deciding)):  # type: ignore[misc]
     via: Annotated[
         str | None, Field(description="A sound check's name, or none. The default is to detect it.")
     ] = None
@@ -72,7 +73,7 @@ class Deciding(Strict):
 
 
 class Choosing(Deciding):
-    among: Annotated[list[str], Field(description="Only these candidates")] = []
+    among: Annotated[list[str], Field(default_factory=list, description="Only these candidates")]
 
 
 class AudioForm(Reading):

@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from starlette.exceptions import HTTPException
 
 from stentor.diarization.annotations import segment_row
-from stentor.diarization.scan import Segment
+from stentor.diarization.results import Segment
 from stentor.server import limits
 
 

@@ -5,33 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+import stentor
 from stentor.base.errors import OptionError, Refusal
+from stentor.base.options import Reading
 from stentor.base.progress import note
+from stentor.cli import options as o
 from stentor.cli.groups import app
-from stentor.cli.options import (
-    ChannelOption,
-    Format,
-    FormatOption,
-    RawEncodingOption,
-    RawRateOption,
-    TrackOption,
-    WorkersOption,
-    executor_from,
-)
 from stentor.cli.output import print_results
-from stentor.cli.research import (
-    ConditionOption,
-    IdsOption,
-    NeutralOption,
-    NoiseOption,
-    PhonesOption,
-    PhonesShiftOption,
-    PhoneTableOption,
-    ReportOption,
-    TablesOption,
-    TierOption,
-    print_panels,
-)
+from stentor.cli.research import Study, print_panels
 
 if TYPE_CHECKING:
     from stentor.papers.lombard2009.analysis.measurements import Measurement
@@ -39,18 +20,12 @@ if TYPE_CHECKING:
 
 @app.command()
 def analyze(
+    *,
     corpus: Annotated[
         Path | None, Argument(metavar="CORPUS", help="A CSV list, a folder of recordings, or one.")
     ] = None,
-    condition: ConditionOption = None,
-    neutral: NeutralOption = None,
-    phones: PhonesOption = None,
-    phone_table: PhoneTableOption = None,
-    tier: TierOption = None,
-    ids: IdsOption = None,
-    phones_shift: PhonesShiftOption = None,
+    study: Study,
     audio: Annotated[bool, Option(help="With --no-audio, analyse the alignments alone.")] = True,
-    noise: NoiseOption = None,
     energy_edges: Annotated[
         tuple[float, float],
         Option(metavar="LOW HIGH", help="Mid energy, in dB from the median neutral frame."),
@@ -64,67 +39,47 @@ def analyze(
         float | None,
         Option(metavar="HZ", help="Five formants lie under it. Default: 5500, or 5000 for men."),
     ] = None,
-    channel: ChannelOption = None,
-    track: TrackOption = None,
-    raw_rate: RawRateOption = None,
-    raw_encoding: RawEncodingOption = None,
-    report: ReportOption = None,
-    tables: TablesOption = None,
+    reading: Reading,
     tracks: Annotated[
         Path | None, Option(metavar="OUT.csv", help="Write the measures of every 10 ms frame.")
     ] = None,
-    form: FormatOption = Format.table,
-    workers: WorkersOption = None,
+    form: o.FormatOption = o.Format.table,
+    pool: o.Pool,
 ) -> None:
     """Measure duration, level, tilt, pitch, formants and voice quality by condition.
 
     Each condition is compared with the same speakers' neutral speech. The table shows conditions;
     jsonl and csv give each recording, or each phone class where no audio is measured.
     """
-    from stentor.papers.lombard2009.analysis.analyze import analyze as run
-    from stentor.papers.lombard2009.analysis.tables import (
-        analysis_panels,
-    )
+    from stentor.papers.lombard2009.analysis.tables import analysis_panels
 
-    if noise and not report:
+    if study.noise and not study.report:
         raise OptionError("waterfalls are drawn in the report; add --report OUT.html")
-    with executor_from(workers) as executor:
-        analysis = run(
+    with pool as executor:
+        analysis = stentor.analyze(
             corpus,
-            columns=condition or (),
-            neutral=neutral,
-            phones=phones,
-            phone_table=phone_table,
-            tier=tier,
-            ids=ids,
-            phones_shift=phones_shift,
+            **vars(study),
             audio=audio,
-            noise=noise,
-            energy_edges_db=energy_edges,
+            energy_edges=energy_edges,
             calibration_tone=calibration_tone,
             calibration_db=calibration_db,
             formant_ceiling=formant_ceiling,
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
-            report=report,
-            tables=tables,
+            **reading,
             tracks=tracks,
             executor=executor,
         )
     refused = [result for result in analysis.recordings if isinstance(result, Refusal)]
     measured, done = bool(analysis.measurements), not analysis.is_empty
-    if (measured and not (form is Format.table and analysis.contrasts)) or not done:
+    if (measured and not (form is o.Format.table and analysis.contrasts)) or not done:
         print_results(analysis.recordings, form, table_row=_recording_row)
     else:
         for refusal in refused:
             refusal.report()
-    if form is Format.table:
+    if form is o.Format.table:
         print_panels(analysis_panels(analysis).values())
     elif not measured:
         print_results(analysis.phone_contrasts, form)
-    elif phones and not (tables or report):
+    elif study.phones and not (study.tables or study.report):
         note("for the phone classes, add --tables FOLDER or --no-audio")
     if not done:
         raise Exit(2)

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import stentor
 from stentor.base.errors import OptionError
+from stentor.base.options import Reading
 from stentor.base.wording import count
 from stentor.cli import options as o
 from stentor.cli.groups import app
@@ -21,23 +22,18 @@ EER is the rate at which misses equal false alarms. A Cllr of 1 is as good as sa
 
 @app.command()
 def calibrate(
+    *,
     corpus: Annotated[
         Path | None, Argument(metavar="CORPUS", help="Labelled recordings of other people.")
     ] = None,
     store: o.StoreOption = None,
     undo: Annotated[bool, Option("--undo", help="Erase the calibration and its corpus.")] = False,
-    model: o.ModelOption = None,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
+    reading: Reading,
     one_talker: o.OneTalkerOption = False,
     keep_audio: o.KeepAudioOption = True,
     form: o.FormatOption = o.Format.table,
-    workers: o.WorkersOption = None,
-    scheduler: o.SchedulerOption = None,
-    device: o.DeviceOption = o.Device.cpu,
-    precision: o.PrecisionOption = o.Precision.auto,
+    pool: o.Cluster,
+    engine: o.Engine,
 ) -> None:
     """Fit the store to your conditions, from other people's speech."""
     if undo == (corpus is not None):
@@ -48,15 +44,12 @@ def calibrate(
             f"Erased the calibration on {erased} speakers." if erased else "It was not calibrated."
         )
         return
-    with o.executor_from(workers, scheduler) as executor:
+    with pool as executor:
         done = stentor.calibrate(
             corpus,
             store=store,
-            model=o.model_from(model, device, precision, store),
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            model=engine.of(store),
+            **reading,
             keep_audio=keep_audio,
             one_talker=one_talker,
             executor=executor,

@@ -15,13 +15,14 @@ from stentor.cli.terminal import printable
 
 @cases.command("script")
 def script(
+    *,
     population: o.CorpusArgument,
     output: o.OutputOption,
     force: o.ForceOption = False,
-    workers: o.WorkersOption = None,
+    pool: o.Pool,
 ) -> None:
     """Write a population's speech as one file, to play through a case's real channel."""
-    with o.executor_from(workers) as executor:
+    with pool as executor:
         seconds = stentor.write_population_script(
             population, output, force=force, executor=executor
         )
@@ -34,20 +35,21 @@ def script(
 
 @cases.command("check")
 def check(
+    *,
     record: Annotated[Path, Argument(metavar="RECORD", help="A file NAME.record.json.")],
     files: Annotated[
         Path | None, Option(metavar="FOLDER", help="Look for the files here first, by name.")
     ] = None,
     model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
-    workers: o.WorkersOption = None,
+    pool: o.Pool,
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
     """Check a comparison's record against its files, repeat it, and say what differs.
 
     The status is 1 if anything does.
     """
-    with o.executor_from(workers) as executor:
+    with pool as executor:
         found = stentor.check_record(
             record, files=files, model=model, device=device, executor=executor
         )

@@ -5,21 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
+from stentor.base.options import Reading
 from stentor.base.progress import note
+from stentor.cli import options as o
 from stentor.cli.groups import train
-from stentor.cli.options import (
-    ChannelOption,
-    CorporaArgument,
-    Format,
-    FormatOption,
-    OutputOption,
-    RawEncodingOption,
-    RawRateOption,
-    SeedOption,
-    TrackOption,
-    WorkersOption,
-    executor_from,
-)
 from stentor.cli.output import print_results
 from stentor.cli.research import print_panels
 
@@ -31,8 +20,9 @@ class Features(StrEnum):
 
 @train.command()
 def classifier(
-    corpus: CorporaArgument,
-    output: OutputOption,
+    *,
+    corpus: o.CorporaArgument,
+    output: o.OutputOption,
     label: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")] = "effort",
     only: Annotated[
         list[str] | None, Option(metavar="LABEL", help="Keep this label; repeat for each.")
@@ -46,13 +36,10 @@ def classifier(
     components: Annotated[int, Option(min=1, help="Of each label's mixture.")] = 64,
     folds: Annotated[int, Option(min=0, help="Groups of speakers to test on; 0 for no test.")] = 5,
     test_seconds: Annotated[float, Option(help="The speech in each test.")] = 3.0,
-    channel: ChannelOption = None,
-    track: TrackOption = None,
-    raw_rate: RawRateOption = None,
-    raw_encoding: RawEncodingOption = None,
-    seed: SeedOption = 0,
-    form: FormatOption = Format.table,
-    workers: WorkersOption = None,
+    reading: Reading,
+    seed: o.SeedOption = 0,
+    form: o.FormatOption = o.Format.table,
+    pool: o.Pool,
 ) -> None:
     """Fit a classifier of speech types, for detect --classifier.
 
@@ -64,11 +51,11 @@ def classifier(
         train_classifier,
     )
 
-    with executor_from(workers) as executor:
+    with pool as executor:
         trained = train_classifier(
             corpus,
             output,
-            column=label,
+            label=label,
             only=only or (),
             versus=versus,
             features=features.value,
@@ -76,13 +63,10 @@ def classifier(
             folds=folds,
             test_seconds=test_seconds,
             seed=seed,
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            **reading,
             executor=executor,
         )
-    if trained.confusion and form is Format.table:
+    if trained.confusion and form is o.Format.table:
         print_panels([confusion_panel(trained.confusion, f"Confusion of {label}")])
     elif trained.confusion:
         print_results(confusion_records(trained.confusion), form)

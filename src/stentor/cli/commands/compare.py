@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Exit, Option
 
 import stentor
 from stentor.base.errors import OptionError, Refusal
@@ -11,18 +11,16 @@ from stentor.cli import options as o
 from stentor.cli.answers import legend
 from stentor.cli.groups import app
 from stentor.cli.output import print_results, print_table
-from stentor.cli.scoped import LabelOption, LabelsOption, Named, ScopedCommand, TimeOption
+from stentor.cli.scoped import Many, ScopedCommand, Sides
 from stentor.cli.terminal import printable
 
 if TYPE_CHECKING:
     from stentor.forensics.statement import Statement
 
-Many = list[str] | None
-
 
 @app.command(cls=ScopedCommand)
 def compare(
-    context: Context,
+    *,
     questioned: Annotated[
         list[str], Option(metavar="AUDIO...", help="The recordings in question.")
     ],
@@ -53,22 +51,11 @@ def compare(
     speaker: Annotated[
         Many, Option(metavar="NAME", help="Whose the recording before it is.")
     ] = None,
-    channel: Annotated[Many, Option(metavar="N", help="* The channel, counting from 1.")] = None,
-    track: Annotated[Many, Option(metavar="N", help="* The sound track, counting from 1.")] = None,
-    raw_rate: Annotated[Many, Option(metavar="HZ", help="* The rate of headerless audio.")] = None,
-    raw_encoding: Annotated[
-        Many, Option(metavar="E", help="* Its encoding, such as mulaw.")
-    ] = None,
-    time: TimeOption = None,
-    labels: LabelsOption = None,
-    label: LabelOption = None,
-    effort: Annotated[
-        Many, Option(metavar="E", help="* The effort, if not to be detected.")
-    ] = None,
+    named: Sides,
     one_talker: o.OneTalkerOption = False,
     model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
-    workers: o.WorkersOption = None,
+    pool: o.Pool,
     device: o.DeviceOption = o.Device.cpu,
 ) -> None:
     """Weigh questioned recordings against known voices.
@@ -79,7 +66,6 @@ def compare(
     from stentor.corpus.inputs import corpus_files
     from stentor.forensics.record import record_path
 
-    named: list[Named] = context.meta["named"]
     sides = [[r for n in named if n.questioned == side for r in n.recordings()] for side in (0, 1)]
     if not sides[0]:
         raise OptionError("name the known recordings first, and the others after --questioned")
@@ -91,7 +77,7 @@ def compare(
     check_outputs([report, report and record_path(report)], inputs)
     if export:
         check_new_folder(export)
-    with o.executor_from(workers) as executor:
+    with pool as executor:
         comparison = stentor.compare(
             sides[0],
             sides[1],

@@ -7,6 +7,7 @@ from typer import Option
 
 import stentor
 from stentor.base.errors import OptionError
+from stentor.base.options import Reading
 from stentor.cli import options as o
 from stentor.cli.groups import app
 from stentor.cli.output import Record, as_record, print_results
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 
 @app.command()
 def detect(
-    audio: o.AudioArgument = None,
-    listed: o.FromOption = None,
+    *,
+    recordings: o.Recordings,
     classifier: Annotated[
         Path | None, Option(metavar="FILE", help="Apply a model from `stentor train classifier`.")
     ] = None,
@@ -26,18 +27,14 @@ def detect(
         Path | None,
         Option(metavar="CORPUS", help="Read effort against each speaker's normal speech in this."),
     ] = None,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
+    reading: Reading,
     form: o.FormatOption = o.Format.table,
-    workers: o.WorkersOption = None,
+    pool: o.Pool,
 ) -> None:
     """Say how loudly each recording is spoken, whatever its volume."""
     if classifier and baseline:
         raise OptionError("a classifier gives no level, so --baseline cannot go with it")
-    recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
-    with o.executor_from(workers) as executor:
+    with pool as executor:
         if classifier:
             labels = stentor.classify(recordings, classifier, executor=executor)
             print_results(labels, form, table_row=_label_row, csv_rows=_label_columns)
@@ -45,10 +42,7 @@ def detect(
         detections = stentor.detect(
             recordings,
             baseline=baseline,
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            **reading,
             executor=executor,
         )
         print_results(

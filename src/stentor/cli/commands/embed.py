@@ -11,28 +11,19 @@ from stentor.cli.groups import app
 
 @app.command()
 def embed(
+    *,
     output: o.OutputOption,
-    audio: o.AudioArgument = None,
-    listed: o.FromOption = None,
-    model: o.ModelOption = None,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
+    recordings: o.Recordings,
     one_talker: o.OneTalkerOption = False,
     resume: o.ResumeOption = None,
-    workers: o.WorkersOption = None,
-    scheduler: o.SchedulerOption = None,
-    device: o.DeviceOption = o.Device.cpu,
-    precision: o.PrecisionOption = o.Precision.auto,
+    pool: o.Cluster,
+    engine: o.Engine,
 ) -> None:
     """Write each recording's voiceprint to a NumPy .npz file."""
-    recordings = o.recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     check_output(output, suffixes=(".npz",))
-    with o.executor_from(workers, scheduler) as executor:
-        loaded = stentor.load_model(model, device=device, precision=precision)
+    with pool as executor:
         done = stentor.embed(
-            recordings, model=loaded, one_talker=one_talker, resume=resume, executor=executor
+            recordings, model=engine.load(), one_talker=one_talker, resume=resume, executor=executor
         )
     for refusal in done.refused:
         refusal.report()

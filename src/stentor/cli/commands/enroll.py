@@ -3,23 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context
+from typer import Argument
 
 import stentor
 from stentor.base.errors import OptionError, Refusal
+from stentor.base.options import Reading
 from stentor.cli import options as o
 from stentor.cli.answers import legend
 from stentor.cli.groups import app
 from stentor.cli.output import Record, print_results
-from stentor.cli.scoped import (
-    NOT_FOR_LISTS,
-    LabelOption,
-    LabelsOption,
-    Named,
-    ScopedCommand,
-    TimeOption,
-    parts_from,
-)
+from stentor.cli.scoped import Named, Parts, ScopedCommand, parts_from
 
 if TYPE_CHECKING:
     from stentor.recognition.enrolment import Enrolment
@@ -27,27 +20,19 @@ if TYPE_CHECKING:
 
 @app.command(cls=ScopedCommand)
 def enroll(
-    context: Context,
+    *,
     name: Annotated[str | None, Argument(metavar="NAME", help="The speaker's name.")] = None,
     audio: o.AudioArgument = None,
     listed: o.FromOption = None,
     effort: o.EffortOption = None,
-    model: o.ModelOption = None,
     store: o.StoreOption = None,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
-    time: TimeOption = None,
-    labels: LabelsOption = None,
-    label: LabelOption = None,
+    reading: Reading,
+    named: Parts,
     one_talker: o.OneTalkerOption = False,
     keep_audio: o.KeepAudioOption = True,
     form: o.FormatOption = o.Format.table,
-    workers: o.WorkersOption = None,
-    scheduler: o.SchedulerOption = None,
-    device: o.DeviceOption = o.Device.cpu,
-    precision: o.PrecisionOption = o.Precision.auto,
+    pool: o.Cluster,
+    engine: o.Engine,
 ) -> None:
     """Add a person's recordings to the store, or a whole list.
 
@@ -58,23 +43,15 @@ def enroll(
     if (name is None) == (listed is None) or (name is not None and not audio):
         raise OptionError("give a name and then recordings, or else a list with --from")
     if name is not None:
-        o.check_name_first(name)
-    if (selecting := bool(time or labels or label)) and listed:
-        raise OptionError(NOT_FOR_LISTS)
-    corpus = listed or [
-        replace(r, speaker=name)
-        for r in parts_from(_after_name(context.meta["named"]), None, selecting)
-    ]
-    with o.executor_from(workers, scheduler) as executor:
+        o.name_first(name)
+    corpus = listed or [replace(r, speaker=name) for r in parts_from(_after_name(named), None, {})]
+    with pool as executor:
         results = stentor.enroll_corpus(
             corpus,
             store=store,
-            model=o.model_from(model, device, precision, store),
+            model=engine.of(store),
             effort=effort,
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            **reading,
             keep_audio=keep_audio,
             one_talker=one_talker,
             executor=executor,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from stentor.cli import options as o
 from stentor.cli.groups import app
-from stentor.cli.options import Format, FormatOption, SeedOption
 from stentor.cli.output import print_results
 
 
@@ -37,8 +37,8 @@ def evaluate(
     resamples: Annotated[
         int, Option(min=0, max=100_000, metavar="N", help="For the intervals; 0 gives none.")
     ] = 1_000,
-    seed: SeedOption = 0,
-    form: FormatOption = Format.table,
+    seed: o.SeedOption = 0,
+    form: o.FormatOption = o.Format.table,
 ) -> None:
     """Measure scored trials: EER, minDCF and Cllr, with intervals."""
     from stentor.evaluation import evaluate as evaluation

@@ -18,52 +18,28 @@ WIDTHS = {"Start": 10, "End": 10, "Voice": 20, "Effort": 8, "Evidence": 0}
 
 @app.command()
 def listen(
+    *,
     source: Annotated[
         str, Argument(metavar="SOURCE", help="- for standard input, or a named pipe.")
     ],
-    store: o.StoreOption = None,
-    known: o.KnownOption = None,
-    among: o.AmongOption = None,
-    via: o.ViaOption = None,
-    anonymous: Annotated[
-        bool, Option("--no-store", help="Only tell the voices apart, and name nobody.")
-    ] = False,
-    prior: o.PriorOption = 0.5,
-    confidence: o.ConfidenceOption = 0.9,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
-    model: o.ModelOption = None,
+    candidates: o.Candidates,
+    anonymous: o.AnonymousOption = False,
     form: Annotated[
         o.Format | None, Option("--format", help="Default: table on a terminal, or else jsonl.")
     ] = None,
-    device: o.DeviceOption = o.Device.cpu,
-    precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Name each turn of an endless stream as it ends."""
-    from stentor.base.batch import local_pool
     from stentor.diarization.annotations import segment_row
 
     if source == "-" and sys.stdin.isatty():
         raise OptionError("pipe audio in, as with: ffmpeg -i ADDRESS -f au - | stentor listen -")
     form = form or (o.Format.table if sys.stdout.isatty() else o.Format.jsonl)
-    with local_pool(1):
+    with stentor.local_pool(1):
         turns = stentor.listen(
             # A buffered reader's lock, held by the reading thread, would abort the exit.
             stentor.Encoded(io.FileIO(0, closefd=False), "-") if source == "-" else source,
-            store=store,
-            known=known,
-            among=o.roster_from(among),
-            via=via,
             anonymous=anonymous,
-            model=o.model_from(model, device, precision, store, storeless=bool(known) or anonymous),
-            prior=prior,
-            confidence=confidence,
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            **candidates.options(anonymous=anonymous),
         )
         if form is not o.Format.table:
             if isinstance(sys.stdout, io.TextIOWrapper):

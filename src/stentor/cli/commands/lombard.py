@@ -5,61 +5,29 @@ from typing import Annotated
 
 from typer import Option
 
+import stentor
+from stentor.base.options import Reading
 from stentor.base.progress import note
+from stentor.cli import options as o
 from stentor.cli.groups import reproduce
-from stentor.cli.options import (
-    ChannelOption,
-    CorpusArgument,
-    Format,
-    FormatOption,
-    RawEncodingOption,
-    RawRateOption,
-    SeedOption,
-    TrackOption,
-    WorkersOption,
-    executor_from,
-)
 from stentor.cli.output import print_results
-from stentor.cli.research import (
-    ConditionOption,
-    IdsOption,
-    NeutralOption,
-    NoiseOption,
-    PhonesOption,
-    PhonesShiftOption,
-    PhoneTableOption,
-    ReportOption,
-    TablesOption,
-    TierOption,
-    print_panels,
-)
+from stentor.cli.research import Study, print_panels
 
 
 @reproduce.command()
 def lombard(
-    corpus: CorpusArgument,
-    condition: ConditionOption = None,
-    neutral: NeutralOption = None,
+    *,
+    corpus: o.CorpusArgument,
+    study: Study,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A UBM from train gmm-ubm, of other speech.")
     ] = None,
-    noise: NoiseOption = None,
     snr: Annotated[float, Option(metavar="DB", help="Of the noisy tests.")] = 10.0,
     rounds: Annotated[int, Option(min=1, help="Times to deal speakers into in-set and out.")] = 3,
-    phones: PhonesOption = None,
-    phone_table: PhoneTableOption = None,
-    tier: TierOption = None,
-    ids: IdsOption = None,
-    phones_shift: PhonesShiftOption = None,
-    report: ReportOption = None,
-    tables: TablesOption = None,
-    channel: ChannelOption = None,
-    track: TrackOption = None,
-    raw_rate: RawRateOption = None,
-    raw_encoding: RawEncodingOption = None,
-    seed: SeedOption = 0,
-    form: FormatOption = Format.table,
-    workers: WorkersOption = None,
+    reading: Reading,
+    seed: o.SeedOption = 0,
+    form: o.FormatOption = o.Format.table,
+    pool: o.Pool,
 ) -> None:
     """Hansen and Varadarajan 2009: analysis, classifiers and two-step MAP.
 
@@ -67,36 +35,23 @@ def lombard(
     """
     from stentor.papers.lombard2009.analysis.tables import analysis_panels
     from stentor.papers.lombard2009.experiments import tables as lombard_tables
-    from stentor.papers.lombard2009.experiments.reproduce import reproduce_lombard
 
-    with executor_from(workers) as executor:
-        results = reproduce_lombard(
+    with pool as executor:
+        results = stentor.reproduce_lombard(
             corpus,
-            columns=condition or (),
-            neutral=neutral,
+            **vars(study),
             model=model,
-            phones=phones,
-            phone_table=phone_table,
-            tier=tier,
-            ids=ids,
-            phones_shift=phones_shift,
-            noise=noise,
-            snr_db=snr,
+            snr=snr,
             rounds=rounds,
             seed=seed,
-            report=report,
-            tables=tables,
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            **reading,
             executor=executor,
         )
-    if not report:
+    if not study.report:
         note("for the DET curves and the other plots, add --report OUT.html")
-    if form is Format.table:
+    if form is o.Format.table:
         print_panels(analysis_panels(results.analysis).values())
         print_panels(lombard_tables.lombard_panels(results))
         print(lombard_tables.KEY)
     else:
-        print_results(lombard_tables.table_records(results), form)
+        print_results(results.records(), form)

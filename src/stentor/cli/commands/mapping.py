@@ -1,32 +1,17 @@
 """``stentor train mapping``, ``stentor convert`` and ``stentor reproduce shout-mapping``."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+import stentor
 from stentor.base.files import check_output
+from stentor.base.options import Reading
+from stentor.cli import options as o
 from stentor.cli.groups import app, reproduce, train
-from stentor.cli.options import (
-    AudioArgument,
-    ChannelOption,
-    CorporaArgument,
-    CorpusArgument,
-    ForceOption,
-    Format,
-    FormatOption,
-    FromOption,
-    OutputOption,
-    RawEncodingOption,
-    RawRateOption,
-    SchedulerOption,
-    SeedOption,
-    TrackOption,
-    WorkersOption,
-    executor_from,
-    recordings_from,
-)
 from stentor.cli.output import as_record, print_results, print_table
 
 if TYPE_CHECKING:
@@ -47,53 +32,43 @@ class Nnls(StrEnum):
 NnlsOption = Annotated[
     Nnls, Option(help="Equation 4's error: relative to each band, or plain as in the paper.")
 ]
-SourceOption = Annotated[str, Option(metavar="LABEL", help="The speech to map from.")]
-TargetOption = Annotated[str, Option(metavar="LABEL", help="The speech to map towards.")]
-ColumnOption = Annotated[str, Option(metavar="NAME", help="The column that holds those labels.")]
+
+
+@dataclass(frozen=True)
+class Pairing:
+    source: Annotated[str, Option(metavar="LABEL", help="The speech to map from.")] = "normal"
+    target: Annotated[str, Option(metavar="LABEL", help="The speech to map towards.")] = "shouted"
+    column: Annotated[str, Option(metavar="NAME", help="The column of those labels.")] = "effort"
+    nnls: NnlsOption = Nnls.relative
+    seed: o.SeedOption = 0
 
 
 @train.command("mapping")
 def train_mapping(
-    corpus: CorporaArgument,
-    output: OutputOption,
-    source: SourceOption = "normal",
-    target: TargetOption = "shouted",
-    column: ColumnOption = "effort",
+    *,
+    corpus: o.CorporaArgument,
+    output: o.OutputOption,
+    pairing: Pairing,
     per: Annotated[Per, Option(help="Who shares one mapping.")] = Per.everyone,
     rate: Annotated[
         list[int] | None,
         Option(metavar="HZ", help="8000 or 16000. Default: both, if the recordings allow."),
     ] = None,
     components: Annotated[int, Option(min=1, metavar="N", help="Of the joint mixture.")] = 6,
-    nnls: NnlsOption = Nnls.relative,
-    channel: ChannelOption = None,
-    track: TrackOption = None,
-    raw_rate: RawRateOption = None,
-    raw_encoding: RawEncodingOption = None,
-    seed: SeedOption = 0,
-    workers: WorkersOption = None,
-    scheduler: SchedulerOption = None,
-    form: FormatOption = Format.table,
+    reading: Reading,
+    pool: o.Cluster,
+    form: o.FormatOption = o.Format.table,
 ) -> None:
     """Learn a spectral mapping from texts spoken both normally and shouted."""
-    from stentor.papers.shout2017 import training
-
-    with executor_from(workers, scheduler) as executor:
-        trained = training.train_mapping(
+    with pool as executor:
+        trained = stentor.train_mapping(
             corpus,
             output,
-            source=source,
-            target=target,
-            column=column,
+            **vars(pairing),
             per=per.value,
-            rates=rate or (),
+            rate=rate or (),
             components=components,
-            nnls=nnls.value,
-            seed=seed,
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            **reading,
             executor=executor,
         )
     print_results(trained.groups, form, caption=f"Saved the mapping as {output}.")
@@ -101,11 +76,11 @@ def train_mapping(
 
 @app.command()
 def convert(
+    *,
     output: Annotated[
         Path, Option("--output", "-o", metavar="PATH", help="A .wav or .flac file, or a folder.")
     ],
-    audio: AudioArgument = None,
-    listed: FromOption = None,
+    recordings: o.Recordings,
     mapping: Annotated[
         Path | None,
         Option(metavar="FILE", help="From `stentor train mapping`. Default: normal to shouted."),
@@ -116,27 +91,20 @@ def convert(
     sex: Annotated[
         str | None, Option(metavar="f|m", help="Which mapping to use, if it is per sex.")
     ] = None,
+    listed: o.FromOption = None,
     plot: Annotated[
         Path | None,
         Option(metavar="OUT.png", help="Draw one recording's spectra before and after."),
     ] = None,
-    force: ForceOption = False,
-    channel: ChannelOption = None,
-    track: TrackOption = None,
-    raw_rate: RawRateOption = None,
-    raw_encoding: RawEncodingOption = None,
-    workers: WorkersOption = None,
-    scheduler: SchedulerOption = None,
-    form: FormatOption = Format.table,
+    force: o.ForceOption = False,
+    pool: o.Cluster,
+    form: o.FormatOption = o.Format.table,
 ) -> None:
     """Give speech the spectrum of a shout, or of another mapping."""
-    from stentor.papers.shout2017 import conversion
-
-    recordings = recordings_from(audio, listed, channel, track, raw_rate, raw_encoding)
     if plot and plot.exists() and listed:
         check_output(plot, [listed])
-    with executor_from(workers, scheduler) as executor:
-        results = conversion.convert(
+    with pool as executor:
+        results = stentor.convert(
             recordings,
             output,
             mapping=mapping,
@@ -151,7 +119,8 @@ def convert(
 
 @reproduce.command("shout-mapping")
 def shout_mapping(
-    corpus: CorpusArgument,
+    *,
+    corpus: o.CorpusArgument,
     model: Annotated[
         list[str] | None,
         Option(metavar="M", help="Repeat for a model of each sex. Default: the one that ships."),
@@ -160,9 +129,7 @@ def shout_mapping(
         Path | None,
         Option(metavar="FILE", help="A mapping trained on another corpus. Default: EmoDB's."),
     ] = None,
-    source: SourceOption = "normal",
-    target: TargetOption = "shouted",
-    column: ColumnOption = "effort",
+    pairing: Pairing,
     rate: Annotated[
         int | None,
         Option(metavar="HZ", help="8000, as in the paper, or 16000. Default: the model's."),
@@ -170,39 +137,25 @@ def shout_mapping(
     utterances: Annotated[
         int, Option(min=1, metavar="N", help="The most to enrol, and to test, of a speaker.")
     ] = 12,
-    nnls: NnlsOption = Nnls.relative,
-    channel: ChannelOption = None,
-    track: TrackOption = None,
-    raw_rate: RawRateOption = None,
-    raw_encoding: RawEncodingOption = None,
-    seed: SeedOption = 0,
-    workers: WorkersOption = None,
-    scheduler: SchedulerOption = None,
-    form: FormatOption = Format.table,
+    reading: Reading,
+    pool: o.Cluster,
+    form: o.FormatOption = o.Format.table,
 ) -> None:
     """Table 1 of Ramírez López and others (2017): does converted enrolment help?"""
     from stentor.base.display import row_of
-    from stentor.papers.shout2017.table1 import reproduce_shout_mapping
 
-    with executor_from(workers, scheduler) as executor:
-        table = reproduce_shout_mapping(
+    with pool as executor:
+        table = stentor.reproduce_shout_mapping(
             corpus,
             model=model,
             mapping=mapping,
-            source=source,
-            target=target,
-            column=column,
+            **vars(pairing),
             rate=rate,
             utterances=utterances,
-            nnls=nnls.value,
-            seed=seed,
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            **reading,
             executor=executor,
         )
-    if form is Format.table:
+    if form is o.Format.table:
         _print_tables(table)
     else:
         print_results(table.rows, form, csv_rows=lambda row: [row_of(row)])

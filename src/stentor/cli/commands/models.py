@@ -53,14 +53,16 @@ def install(
 
 @app.command()
 def migrate(
+    *,
     model: Annotated[str, Option(metavar="M", help="The model to move to.")],
     store: o.StoreOption = None,
-    workers: o.WorkersOption = None,
+    pool: o.Pool,
     device: o.DeviceOption = o.Device.cpu,
     precision: o.PrecisionOption = o.Precision.auto,
 ) -> None:
     """Move a store to another model, from the audio that it kept."""
-    with o.executor_from(workers) as executor:
-        loaded = stentor.load_model(model, device=device, precision=precision)
-        done = stentor.migrate(loaded, store=store, executor=executor)
+    with pool as executor:
+        done = stentor.migrate(
+            o.Engine(model, device, precision).load(), store=store, executor=executor
+        )
     print(f"The store uses {done.model}; {count(done.recordings, 'recording')} converted.")

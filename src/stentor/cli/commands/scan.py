@@ -13,42 +13,28 @@ from stentor.cli.groups import app
 from stentor.cli.output import print_results
 
 if TYPE_CHECKING:
-    from stentor.diarization.scan import Scan, Segment
+    from stentor.diarization.results import Scan, Segment
 
 
 @app.command()
 def scan(
+    *,
     audio: Annotated[
         list[str], Argument(metavar="AUDIO...", help="Files of up to 48 hours, or folders of them.")
     ],
     speakers: Annotated[
         int | None, Option(min=1, metavar="N", help="How many people speak in each, if you know.")
     ] = None,
-    store: o.StoreOption = None,
-    known: o.KnownOption = None,
-    among: o.AmongOption = None,
-    via: o.ViaOption = None,
-    anonymous: Annotated[
-        bool, Option("--no-store", help="Only tell the voices apart, and name nobody.")
-    ] = False,
+    candidates: o.Candidates,
+    anonymous: o.AnonymousOption = False,
     rttm: Annotated[Path | None, Option(metavar="OUT", help="Write an RTTM file.")] = None,
     textgrid: Annotated[
         Path | None, Option(metavar="OUT", help="* Write a Praat TextGrid.")
     ] = None,
     report: Annotated[Path | None, Option(metavar="OUT.html", help="* Write a timeline.")] = None,
     force: o.ForceOption = False,
-    prior: o.PriorOption = 0.5,
-    confidence: o.ConfidenceOption = 0.9,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
-    model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
-    workers: o.WorkersOption = None,
-    scheduler: o.SchedulerOption = None,
-    device: o.DeviceOption = o.Device.cpu,
-    precision: o.PrecisionOption = o.Precision.auto,
+    pool: o.Cluster,
 ) -> None:
     """Find who speaks when, and how loudly, in long recordings.
 
@@ -57,12 +43,10 @@ def scan(
     from stentor.base.files import check_new_folder, check_outputs, make_folder
     from stentor.diarization.annotations import recording_ids, segment_row
 
-    recordings = o.recordings_from(audio, None, channel, track, raw_rate, raw_encoding)
+    recordings = o.recordings_from(audio=audio, reading=candidates.reading)
     files, many = [recording.name for recording in recordings], len(recordings) > 1
-    inputs, folders = (
-        [*files, *(among or [])],
-        [path for path in (textgrid, report) if many and path],
-    )
+    inputs = [*files, *(candidates.among or [])]
+    folders = [path for path in (textgrid, report) if many and path]
     check_outputs(
         [None if many else report], inputs, labels=[rttm, None if many else textgrid], force=force
     )
@@ -94,21 +78,10 @@ def scan(
         if rttm and many and scans:
             stentor.write_rttm(scans, rttm, force=force)
 
-    with o.executor_from(workers, scheduler) as executor:
+    with pool as executor:
+        options = candidates.options(anonymous=anonymous)
         results = stentor.scan_many(
-            recordings,
-            store=store,
-            known=known,
-            among=o.roster_from(among),
-            via=via,
-            anonymous=anonymous,
-            speakers=speakers,
-            model=o.model_from(model, device, precision, store, storeless=bool(known) or anonymous),
-            prior=prior,
-            confidence=confidence,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
-            executor=executor,
+            recordings, anonymous=anonymous, speakers=speakers, executor=executor, **options
         )
         print_results(
             lines(results),

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import stentor
+from stentor.base.options import Reading
 from stentor.base.wording import count
 from stentor.cli import options as o
 from stentor.cli.groups import app
@@ -15,6 +16,7 @@ from stentor.cli.output import print_results
 
 @app.command()
 def score(
+    *,
     trials: Annotated[Path, Argument(metavar="TRIALS", help="A CSV, Kaldi or VoxCeleb list.")],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the CSV here.")
@@ -28,20 +30,14 @@ def score(
     store: Annotated[
         Path | None, Option(metavar="DB", help="Use this store's model and calibration.")
     ] = None,
-    model: o.ModelOption = None,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
+    reading: Reading,
     one_talker: o.OneTalkerOption = False,
     form: Annotated[
         o.Format | None, Option("--format", help="Default: a table on a terminal, else CSV.")
     ] = None,
     resume: o.ResumeOption = None,
-    workers: o.WorkersOption = None,
-    scheduler: o.SchedulerOption = None,
-    device: o.DeviceOption = o.Device.cpu,
-    precision: o.PrecisionOption = o.Precision.auto,
+    pool: o.Cluster,
+    engine: o.Engine,
 ) -> None:
     """Give each trial of a list a likelihood ratio."""
     from stentor.base.files import check_outputs
@@ -49,15 +45,12 @@ def score(
 
     listed = stentor.read_trials(trials, corpus=corpus, root=root)
     check_outputs([output], corpus_files(filter(None, [trials, corpus]), listed.recordings))
-    with o.executor_from(workers, scheduler) as executor:
+    with pool as executor:
         scores = stentor.score(
             listed,
             store=store,
-            model=o.model_from(model, device, precision, store, storeless=store is None),
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            model=engine.of(store, storeless=store is None),
+            **reading,
             one_talker=one_talker,
             resume=resume,
             executor=executor,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Exit, Option
 
 import stentor
 from stentor.base.errors import OptionError, Refusal
@@ -12,22 +12,17 @@ from stentor.base.wording import clock, count, evidence
 from stentor.cli import options as o
 from stentor.cli.groups import app
 from stentor.cli.output import Record, print_results
-from stentor.cli.scoped import LabelOption, LabelsOption, Named, ScopedCommand, TimeOption
+from stentor.cli.scoped import ScopedCommand, Sides
 
 if TYPE_CHECKING:
     from stentor.diarization.search import Hit
 
-Many = list[str] | None
 SELECTING = {"time", "labels", "label", "effort"}
 
 
-class _Command(ScopedCommand):
-    divider = "--in"
-
-
-@app.command(cls=_Command)
+@app.command(cls=ScopedCommand)
 def search(
-    context: Context,
+    *,
     query: Annotated[list[str], Argument(metavar="QUERY...", help="Recordings of one person.")],
     archive: Annotated[
         list[str], Option("--in", metavar="AUDIO...", help="The files or folders to search.")
@@ -35,38 +30,23 @@ def search(
     top: Annotated[
         int | None, Option(min=0, metavar="N", help="Hits to list; 0 lists every turn.")
     ] = None,
-    channel: Annotated[Many, Option(metavar="N", help="* The channel, counting from 1.")] = None,
-    track: Annotated[Many, Option(metavar="N", help="* The sound track, counting from 1.")] = None,
-    raw_rate: Annotated[Many, Option(metavar="HZ", help="* The rate of headerless audio.")] = None,
-    raw_encoding: Annotated[
-        Many, Option(metavar="E", help="* Its encoding, such as mulaw.")
-    ] = None,
-    time: TimeOption = None,
-    labels: LabelsOption = None,
-    label: LabelOption = None,
-    effort: Annotated[
-        Many, Option(metavar="E", help="* The effort, if not to be detected.")
-    ] = None,
+    named: Sides,
     store: Annotated[
         Path | None,
         Option(metavar="DB", parser=file_path, help="Use this store's model and sound checks."),
     ] = None,
     via: o.ViaOption = None,
     one_talker: o.OneTalkerOption = False,
-    model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
     resume: o.ResumeOption = None,
-    workers: o.WorkersOption = None,
-    scheduler: o.SchedulerOption = None,
-    device: o.DeviceOption = o.Device.cpu,
-    precision: o.PrecisionOption = o.Precision.auto,
+    pool: o.Cluster,
+    engine: o.Engine,
 ) -> None:
     """Rank the turns of many recordings by how well they fit one person's voice.
 
     An option marked * applies to the recording just before it, or to all if it comes first.
     Times, labels and effort are for the query.
     """
-    named: list[Named] = context.meta["named"]
     asked = [each for each in named if not each.questioned]
     if not asked:
         raise OptionError("name the query's recordings first, and the archive after --in")
@@ -76,14 +56,14 @@ def search(
             if each.options.pop(name) != asked[0].options.get(name):
                 raise OptionError(f"--{name} is for the query, so put it before --in")
         searched += each.recordings()
-    with o.executor_from(workers, scheduler) as executor:
+    with pool as executor:
         found = stentor.search(
             [recording for each in asked for recording in each.recordings()],
             searched,
             top=top if top is not None else 20 if form is o.Format.table else 100,
             store=store,
             via=via,
-            model=o.model_from(model, device, precision, store, storeless=not (store or via)),
+            model=engine.of(store, storeless=not (store or via)),
             one_talker=one_talker,
             resume=resume,
             executor=executor,

@@ -12,19 +12,18 @@ from stentor.cli.groups import app
 
 @app.command()
 def serve(
+    *,
     host: Annotated[str, Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65_535, metavar="P", help="0 takes a free one.")] = 8470,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A name that clients use, such as a proxy's.")
     ] = None,
     store: o.StoreOption = None,
-    model: o.ModelOption = None,
     population: Annotated[
         Path | None, Option(metavar="CORPUS", help="Validate comparisons on these people.")
     ] = None,
     workers: o.WorkersOption = None,
-    device: o.DeviceOption = o.Device.cpu,
-    precision: o.PrecisionOption = o.Precision.auto,
+    engine: o.Engine,
 ) -> None:
     """Run the service and its browser page. The token is STENTOR_TOKEN, or else a random one."""
     stentor.serve(
@@ -32,9 +31,7 @@ def serve(
         port=port,
         allow_host=allow_host or (),
         store=store,
-        model=model,
         population=population,
         workers=workers,
-        device=device,
-        precision=precision,
+        **vars(engine),
     )

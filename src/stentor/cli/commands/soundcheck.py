@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import stentor
+from stentor.base.options import Reading
 from stentor.base.wording import count
 from stentor.cli import options as o
 from stentor.cli.groups import soundcheck
@@ -32,31 +33,24 @@ def script(
 
 @soundcheck.command()
 def add(
+    *,
     name: LinkArgument,
     recording: Annotated[str, Argument(metavar="RECORDING", help="The script at the far end.")],
     store: o.StoreOption = None,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
+    reading: Reading,
     force: Annotated[bool, Option("--force", help="Replace a link of this name.")] = False,
-    model: o.ModelOption = None,
     form: o.FormatOption = o.Format.table,
-    workers: o.WorkersOption = None,
-    device: o.DeviceOption = o.Device.cpu,
-    precision: o.PrecisionOption = o.Precision.auto,
+    pool: o.Pool,
+    engine: o.Engine,
 ) -> None:
     """Learn a link from the far end's recording of the script."""
-    with o.executor_from(workers) as executor:
+    with pool as executor:
         done = stentor.add_soundcheck(
             name,
             recording,
             store=store,
-            model=o.model_from(model, device, precision, store),
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
+            model=engine.of(store),
+            **reading,
             force=force,
             executor=executor,
         )

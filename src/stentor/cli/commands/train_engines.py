@@ -1,14 +1,12 @@
 """``train gmm-ubm`` and ``train ivector``."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 import stentor
-from stentor.base.errors import OptionError
+from stentor.base.options import Reading
 from stentor.cli import options as o
 from stentor.cli.groups import train
 
@@ -17,40 +15,32 @@ Components = Annotated[int | None, Option(min=1, max=4096, help="Components of t
 
 @train.command("gmm-ubm")
 def gmm_ubm(
+    *,
     corpora: o.CorporaArgument,
     output: o.OutputOption,
     preset: Annotated[str | None, Option(help="A paper's settings: lombard-2009.")] = None,
     components: Components = None,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
+    reading: Reading,
     seed: o.SeedOption = 0,
-    workers: o.WorkersOption = None,
-    scheduler: o.SchedulerOption = None,
+    pool: o.Cluster,
 ) -> None:
     """Train a universal background model, from which speakers are adapted."""
-    from stentor.encoders.gmm_presets import PRESETS
-
-    settings = _settings(stentor.GmmUbmSettings(), PRESETS, preset, components=components)
-    with o.executor_from(workers, scheduler) as executor:
-        _done(
-            stentor.train_gmm_ubm(
-                corpora,
-                output,
-                settings=settings,
-                seed=seed,
-                channel=channel,
-                track=track,
-                raw_rate=raw_rate,
-                raw_encoding=raw_encoding,
-                executor=executor,
-            )
+    with pool as executor:
+        stentor.train_gmm_ubm(
+            corpora,
+            output,
+            preset=preset,
+            components=components,
+            seed=seed,
+            executor=executor,
+            **reading,
         )
+    _done(output)
 
 
 @train.command()
 def ivector(
+    *,
     corpora: o.CorporaArgument,
     output: o.OutputOption,
     preset: Annotated[str | None, Option(help="A paper's settings: shout-2017.")] = None,
@@ -66,46 +56,27 @@ def ivector(
     telephone_copies: Annotated[
         bool, Option("--telephone-copies", help="Also train on a telephone copy of the speech.")
     ] = False,
-    channel: o.ChannelOption = None,
-    track: o.TrackOption = None,
-    raw_rate: o.RawRateOption = None,
-    raw_encoding: o.RawEncodingOption = None,
+    reading: Reading,
     seed: o.SeedOption = 0,
-    workers: o.WorkersOption = None,
-    scheduler: o.SchedulerOption = None,
+    pool: o.Cluster,
 ) -> None:
     """Train an i-vector system with PLDA. The default sizes suit the amount of data."""
-    from stentor.encoders.ivector import PRESETS
-
-    chosen: dict[str, Any] = {
-        "components": components,
-        "rank": rank,
-        "lda_size": lda_size,
-        "per_sex": per_sex,
-    }
-    chosen |= {"telephone_copies": telephone_copies, "sex": sex}
-    settings = _settings(stentor.IVectorSettings(), PRESETS, preset, **chosen)
-    with o.executor_from(workers, scheduler) as executor:
-        _done(
-            stentor.train_ivector(
-                corpora,
-                output,
-                settings=settings,
-                seed=seed,
-                channel=channel,
-                track=track,
-                raw_rate=raw_rate,
-                raw_encoding=raw_encoding,
-                executor=executor,
-            )
+    with pool as executor:
+        stentor.train_ivector(
+            corpora,
+            output,
+            preset=preset,
+            components=components,
+            rank=rank,
+            lda_size=lda_size,
+            per_sex=per_sex,
+            sex=sex,
+            telephone_copies=telephone_copies,
+            seed=seed,
+            executor=executor,
+            **reading,
         )
-
-
-def _settings(default: Any, presets: Mapping[str, Any], preset: str | None, **chosen: Any) -> Any:
-    if preset is not None and preset not in presets:
-        raise OptionError(f"there is no preset {preset}; choose {' or '.join(presets)}")
-    given = {name: value for name, value in chosen.items() if value is not None}
-    return replace(presets[preset] if preset else default, **given)
+    _done(output)
 
 
 def _done(path: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Self, Unpack
 
 import numpy as np
 
@@ -13,14 +13,22 @@ from stentor.audio.spectrum import FRAMES_PER_SECOND
 from stentor.audio.speech import Speech, load_speech
 from stentor.base.arrays import Floats, Ints
 from stentor.base.batch import map_ordered
-from stentor.base.display import Columns, Result, ResultStream, columns_of, html_table
+from stentor.base.display import (
+    Columns,
+    Result,
+    ResultStream,
+    columns_of,
+    html_table,
+    notebook_page,
+)
 from stentor.base.errors import CorpusError, OptionError, Refusal, StentorError
 from stentor.base.files import PathLike, check_output
 from stentor.base.modelfile import ModelFile, open_model_file
+from stentor.base.options import Reading, keywords, keywords_and
 from stentor.base.progress import note, track
 from stentor.corpus.each import map_recordings, map_usable
 from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_corpus
+from stentor.corpus.reader import AudioInput, CorpusInput, gather, listing, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.features.centroids import centroids
 from stentor.features.cepstra import cepstra
@@ -42,6 +50,7 @@ MEL_BANDS, HIGH_HZ = 24, 7_600
 TRAINING_SECONDS = 30  # of each speaker for each label, as in the paper
 TEST_SECONDS = 3.0
 FOLDS = 5
+CELL = ("spoken", "chosen", "tests", "fraction")  # of a confusion matrix
 
 Pool = Mapping[tuple[str, str], Floats]  # frames, in the order spoken, by label and speaker
 
@@ -106,22 +115,23 @@ class Classification(Result):
     notes: tuple[str, ...]
 
 
+@keywords
 def classify(
     audio: AudioInput,
-    classifier: PathLike,
+    classifier: PathLike | Classifier | TrainedClassifier,
     *,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> ResultStream[Classification | Refusal]:
-    """Label each recording, in order, with a model file from `train_classifier`."""
-    work = partial(_classify_one, Classifier.load(classifier))
-    recordings = gather(
-        audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
+    """Label each recording, in order, with what `train_classifier` returned or wrote."""
+    if isinstance(classifier, TrainedClassifier):
+        classifier = classifier.classifier
+    loaded = classifier if isinstance(classifier, Classifier) else Classifier.load(classifier)
+    work = partial(_classify_one, loaded)
+    recordings = gather(audio, **reading)
+    return ResultStream(
+        map_recordings(work, recordings, "Classifying", executor), listing(audio, recordings)
     )
-    return ResultStream(map_recordings(work, recordings, "Classifying", executor))
 
 
 def _classify_one(classifier: Classifier, recording: Recording) -> Classification:
@@ -150,10 +160,6 @@ class Confusion(Result):
     def columns(self) -> Columns:
         return columns_of(confusion_records(self))
 
-    def _html(self) -> str:
-        panel = confusion_panel(self, "")
-        return html_table(columns_of(panel.rows), panel.caption)
-
 
 @dataclass(frozen=True, eq=False)
 class TrainedClassifier(Result):
@@ -162,15 +168,25 @@ class TrainedClassifier(Result):
     classifier: Classifier
     confusion: Confusion | None
 
-    def _html(self) -> str:
-        return self.confusion._html() if self.confusion else super()._html()
+    def columns(self) -> Columns:
+        """The confusion matrix, a cell to a row. It has no rows if nothing was tested."""
+        return self.confusion.columns() if self.confusion else {name: [] for name in CELL}
 
 
+@notebook_page.register
+def _(result: Confusion | TrainedClassifier) -> str:
+    if not (confusion := result if isinstance(result, Confusion) else result.confusion):
+        return "<p>The classifier was not tested.</p>"
+    panel = confusion_panel(confusion, "")
+    return html_table(columns_of(panel.rows), panel.caption)
+
+
+@keywords_and(column="label")
 def train_classifier(
     corpus: CorpusInput,
     output: PathLike,
     *,
-    column: str = "effort",
+    label: str = "effort",
     only: Sequence[str] = (),
     versus: str | None = None,
     features: str = "mfcc",
@@ -178,13 +194,10 @@ def train_classifier(
     folds: int = FOLDS,
     test_seconds: float = TEST_SECONDS,
     seed: int = 0,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> TrainedClassifier:
-    """Fit a mixture to each label in `column`, save them to `output`, and cross-validate.
+    """Fit a mixture to each value of the column `label`, save them to `output`, and cross-validate.
 
     `only` keeps some of the labels. `versus` sets one label against all the others together, as
     in neutral or Lombard. `features` is ``mfcc`` or ``teo``. With no `folds`, nothing is tested.
@@ -192,18 +205,12 @@ def train_classifier(
     if folds == 1 or folds < 0 or components < 1 or not 0.1 <= test_seconds <= 3600:
         raise OptionError("give 0 folds or at least 2, a component or more, and tests of 0.1 s up")
     extract = partial(_frames, feature_set(features))
-    recordings = gather(
-        read_corpus(corpus),
-        channel=channel,
-        track=track,
-        raw_rate=raw_rate,
-        raw_encoding=raw_encoding,
-    )
+    recordings = gather(read_corpus(corpus), **reading)
     check_output(output, corpus_files(corpus, recordings))
-    labels = _labels(recordings, column, only, versus)
+    labels = _labels(recordings, label, only, versus)
     usable = map_usable(extract, list(labels), "Reading speech", executor)
     pool = pool_frames((labels[r], speaker_of(r), frames) for r, frames in usable)
-    if lost := set(labels.values()) - {label for label, _ in pool}:
+    if lost := set(labels.values()) - set(_labels_in(pool)):
         raise CorpusError(f"no recording labelled {min(lost)} could be used")
     classifier = fit_classifier(pool, features=features, components=components, seed=seed)
     classifier.to_file().save(output)
@@ -326,4 +333,4 @@ def confusion_panel(confusion: Confusion, title: str) -> Panel:
 def confusion_records(confusion: Confusion) -> Iterator[Record]:
     for spoken, counts in zip(confusion.labels, confusion.counts.tolist(), strict=True):
         for chosen, n in zip(confusion.labels, counts, strict=True):
-            yield {"spoken": spoken, "chosen": chosen, "tests": n, "fraction": n / sum(counts)}
+            yield dict(zip(CELL, (spoken, chosen, n, n / sum(counts)), strict=True))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from stentor.base.display import Result
 from stentor.base.errors import OptionError, OutputError, RecordingError, Refusal
 from stentor.base.files import PLOT_SUFFIXES, PathLike, check_output, make_folder
 from stentor.base.filetypes import AUDIO_SUFFIXES
+from stentor.base.options import Reading, keywords
 from stentor.corpus.each import map_recordings
 from stentor.corpus.lists import parse_sex
 from stentor.corpus.names import clean_name
@@ -71,25 +73,21 @@ def map_samples(samples: Floats, predictor: Predictor) -> Floats:
     return apply_filters(samples, predictor.rate, frames, filters)
 
 
+@keywords
 def convert_samples(
     audio: AudioLike,
     mapping: MappingInput = None,
     *,
     speaker: str | None = None,
     sex: str | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Samples:
     """Convert one file, or samples with their rate. The result is mono, at the mapping's rate.
 
     `speaker` or `sex` picks the group of a mapping that has several, in place of the recording's
     own label. Raises `RecordingError` if the recording is unreadable, or holds no speech.
     """
-    recording, *others = gather(
-        [audio], channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
-    )
+    recording, *others = gather([audio], **reading)
     if others:
         raise OptionError("give one recording, or use convert for several")
     with open_audio(recording) as stream:
@@ -141,6 +139,7 @@ class Conversion(Result):
     rate: int
 
 
+@keywords
 def convert(
     audio: AudioInput,
     output: PathLike,
@@ -148,13 +147,10 @@ def convert(
     mapping: MappingInput = None,
     speaker: str | None = None,
     sex: str | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     plot: PathLike | None = None,
     force: bool = False,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> Iterator[Conversion | Refusal]:
     """Convert recordings with a mapping, yielding each result once its file is written.
 
@@ -165,7 +161,7 @@ def convert(
     other file.
     """
     recordings, chosen = (
-        gather(audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding),
+        gather(audio, **reading),
         load_mapping(mapping),
     )
     if plot is not None:

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import cast
+from typing import Unpack, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from stentor.audio.spectrum import RATE
 from stentor.base.batch import map_ordered
 from stentor.base.display import Columns, Result, Results, columns_of
 from stentor.base.errors import CorpusError, OptionError, RecordingError
+from stentor.base.options import Reading, keywords
 from stentor.base.progress import note
 from stentor.base.tables import column_name
 from stentor.corpus.reader import CorpusInput, gather, read_corpus
@@ -83,6 +84,7 @@ class ShoutMappingTable(Result):
         return columns_of(self.rows)
 
 
+@keywords
 def reproduce_shout_mapping(
     corpus: CorpusInput,
     *,
@@ -95,11 +97,8 @@ def reproduce_shout_mapping(
     utterances: int = UTTERANCES,
     nnls: str = RELATIVE,
     seed: int = 0,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> ShoutMappingTable:
     """Run table 1 on a corpus whose recordings have a speaker, a sex, a text and an effort.
 
@@ -114,13 +113,7 @@ def reproduce_shout_mapping(
         raise OptionError("at least one utterance must be enrolled")
     check_nnls(nnls)
     pairs = find_pairs(
-        gather(
-            read_corpus(corpus),
-            channel=channel,
-            track=track,
-            raw_rate=raw_rate,
-            raw_encoding=raw_encoding,
-        ),
+        gather(read_corpus(corpus), **reading),
         source,
         target,
         column=column_name(column),

@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from stentor.base.batch import map_ordered
 from stentor.base.display import Result
 from stentor.base.errors import CorpusError, OptionError, RecordingError, Refusal, StentorError
 from stentor.base.files import PathLike, check_output
+from stentor.base.options import Reading, keywords_and
 from stentor.base.tables import column_name
 from stentor.corpus.inputs import corpus_files
 from stentor.corpus.reader import CorpusInput, gather, read_corpus
@@ -104,6 +106,7 @@ class TrainedMapping(Result):
     groups: list[MappingGroup]
 
 
+@keywords_and(rates="rate")
 def train_mapping(
     corpus: CorpusInput,
     output: PathLike | None = None,
@@ -112,19 +115,16 @@ def train_mapping(
     target: str = "shouted",
     column: str = "effort",
     per: str = EVERYONE,
-    rates: Sequence[int] = (),
+    rate: int | Sequence[int] = (),
     components: int = COMPONENTS,
     nnls: str = RELATIVE,
     seed: int = 0,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> TrainedMapping:
     """Learn to map speech labelled `source` in `column` to `target`, and save it to `output`.
 
-    `per` is ``everyone``, ``sex`` or ``speaker``. `rates` may hold 8000 and 16000. The default
+    `per` is ``everyone``, ``sex`` or ``speaker``. `rate` is 8000, 16000 or both. The default
     is both, or 8000 alone where some of the recordings have a rate below 16000. `nnls` is the
     error of equation 4: ``relative`` to each band's energy, or ``plain`` as in the paper.
     """
@@ -133,15 +133,10 @@ def train_mapping(
     if components < 1:
         raise OptionError("a mixture needs at least one component")
     check_nnls(nnls)
-    for rate in rates:
-        check_rate(rate)
-    recordings = gather(
-        read_corpus(corpus),
-        channel=channel,
-        track=track,
-        raw_rate=raw_rate,
-        raw_encoding=raw_encoding,
-    )
+    rates = [rate] if isinstance(rate, int) else rate
+    for each in rates:
+        check_rate(each)
+    recordings = gather(read_corpus(corpus), **reading)
     if output is not None:
         check_output(output, corpus_files(corpus, recordings))
     pairs = _chosen(find_pairs(recordings, source, target, column=column_name(column)), per, seed)

@@ -16,7 +16,7 @@ from stentor.base.errors import OptionError, Refusal
 from stentor.base.tables import write_rows
 from stentor.corpus.names import clean_name
 from stentor.diarization.annotations import segment_row
-from stentor.diarization.scan import Scan, Segment
+from stentor.diarization.results import Scan, Segment
 from stentor.forensics.case import Case
 from stentor.server.errors import Failure
 from stentor.server.forms import AudioForm, Choosing, Count, Selection, Strict, multipart
@@ -72,9 +72,8 @@ async def scan(form: Annotated[ScanForm, multipart()], service: Served) -> JobSt
             anonymous=anonymous,
             speakers=form.speakers,
             model=store.model(),
-            prior=form.prior,
-            confidence=form.confidence,
             executor=executor,
+            **vars(form.rule),
         )
         evidence = [segment_row(turn).get("Evidence") for turn in result.segments]
         shown = vars(result) | {"model": Path(result.model).name, "evidence": evidence}

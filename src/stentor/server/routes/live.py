@@ -19,7 +19,7 @@ from stentor.base.errors import OptionError, StentorError
 from stentor.corpus.recording import Encoded, Recording
 from stentor.diarization.endpointing import Endpointer, Playout, Utterance
 from stentor.diarization.live import Candidates, StreamNamer
-from stentor.diarization.scan import Segment
+from stentor.diarization.results import Segment
 from stentor.recognition.enrolment import Enrolment
 from stentor.server import limits
 from stentor.server.access import SUBPROTOCOL

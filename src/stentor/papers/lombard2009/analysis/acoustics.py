@@ -84,11 +84,6 @@ class Tracks(Result):
         """Write a CSV with one row for each frame."""
         write_tracks([self], path)
 
-    def _html(self) -> str:
-        from stentor.papers.lombard2009.analysis.report import tracks_html
-
-        return tracks_html(self)
-
 
 def write_tracks(tracks: Iterable[Tracks], path: PathLike) -> None:
     """Write recordings' tracks as one CSV, with one row for each frame."""

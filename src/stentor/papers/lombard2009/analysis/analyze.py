@@ -3,19 +3,21 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
+from typing import Unpack
 
 import numpy as np
 
-from stentor.base.display import Result, Results
+from stentor.base.display import Results, notebook_page
 from stentor.base.errors import CorpusError, OptionError, Refusal
 from stentor.base.files import PathLike
+from stentor.base.options import Reading, keywords, keywords_and
 from stentor.base.tables import column_name
 from stentor.corpus.each import map_recordings
 from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_recordings
+from stentor.corpus.reader import AudioInput, CorpusInput, gather, listing, read_recordings
 from stentor.corpus.recording import Recording
 from stentor.corpus.textgrid import Interval
 from stentor.papers.lombard2009.analysis.acoustics import (
@@ -33,14 +35,12 @@ from stentor.papers.lombard2009.analysis.alignments import (
     match_alignments,
     read_alignments,
 )
-from stentor.papers.lombard2009.analysis.contrasts import Contrast, SpeakerMean, contrast
+from stentor.papers.lombard2009.analysis.contrasts import contrast
 from stentor.papers.lombard2009.analysis.measurements import (
     ENERGY_EDGES_DB,
     RATIOS,
-    EnergyBin,
     Measured,
     Measurement,
-    SentenceDurations,
     relate,
     sentence_durations,
     speaker_means,
@@ -50,9 +50,10 @@ from stentor.papers.lombard2009.analysis.phone_durations import (
     phone_means,
     read_phone_table,
 )
+from stentor.papers.lombard2009.analysis.results import Analysis
 from stentor.papers.lombard2009.analysis.sound_pressure import CALIBRATOR_DB, spl_offsets_db
+from stentor.papers.lombard2009.analysis.tables import write_analysis_tables
 from stentor.papers.lombard2009.analysis.vowel_space import (
-    VowelMean,
     vowel_means,
     vowel_space_areas,
 )
@@ -63,7 +64,7 @@ from stentor.papers.lombard2009.conditions import (
     note_unpaired,
     some,
 )
-from stentor.papers.lombard2009.noises import Waterfall, read_noises, waterfall
+from stentor.papers.lombard2009.noises import read_noises, waterfall
 from stentor.papers.lombard2009.outputs import ANALYSIS_FILES, check_report_and_tables, input_files
 
 MIN_RECORDINGS = 5
@@ -81,46 +82,11 @@ _CONSEQUENCES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis(Result):
-    """Tidy tables. `recordings` is in the corpus's order, and the phones' means are in seconds.
-
-    `tracks` has the frames of each of the `measurements`.
-    """
-
-    conditions: SpeakingConditions
-    energy_edges_db: tuple[float, float]
-    recordings: Results[Measurement | Refusal]
-    speakers: Results[SpeakerMean]
-    contrasts: Results[Contrast]
-    durations: Results[SentenceDurations]
-    energies: Results[EnergyBin]
-    phone_speakers: Results[SpeakerMean]
-    phone_contrasts: Results[Contrast]
-    vowels: Results[VowelMean]
-    tracks: Results[Tracks]
-    waterfalls: Mapping[str, Waterfall]
-    notes: tuple[str, ...]
-
-    @property
-    def measurements(self) -> Results[Measurement]:
-        """The `recordings` that were not refused."""
-        return Results(r for r in self.recordings if not isinstance(r, Refusal))
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.measurements or self.phone_speakers or self.waterfalls)
-
-    def _html(self) -> str:
-        from stentor.papers.lombard2009.analysis.report import analysis_html
-
-        return analysis_html(self)
-
-
+@keywords_and(columns="condition", energy_edges_db="energy_edges")
 def analyze(
     corpus: CorpusInput | None = None,
     *,
-    columns: Sequence[str] = (),
+    condition: str | Sequence[str] | None = None,
     neutral: str | None = None,
     phones: PathLike | None = None,
     phone_table: PathLike | None = None,
@@ -129,24 +95,21 @@ def analyze(
     phones_shift: float | None = None,
     audio: bool = True,
     noise: AudioInput | None = None,
-    energy_edges_db: tuple[float, float] = ENERGY_EDGES_DB,
+    energy_edges: tuple[float, float] = ENERGY_EDGES_DB,
     calibration_tone: AudioInput | None = None,
     calibration_db: float = CALIBRATOR_DB,
     formant_ceiling: float | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     report: PathLike | None = None,
     tables: PathLike | None = None,
     tracks: PathLike | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> Analysis:
     """Measure each recording, and compare each condition with the same speakers' neutral speech.
 
-    The conditions are the labels in `columns`, by default ``effort``. `neutral` is one of them,
-    by default a word such as ``normal`` or ``neutral``. With no corpus, or with `audio` false,
-    only the alignments are analysed. Each `noise` recording gets a waterfall.
+    The conditions are the labels in the `condition` columns, by default ``effort``. `neutral` is
+    one of them, by default a word such as ``normal`` or ``neutral``. With no corpus, or without
+    `audio`, only the alignments are analysed. Each `noise` recording gets a waterfall.
 
     `phones` is a CTM file, a TextGrid or a folder of them, and `tier` the TextGrids' tier.
     `phone_table` is a CSV of ``phone,class``. `ids` is a layout such as ``{speaker}_{effort}_{}``,
@@ -159,7 +122,7 @@ def analyze(
     formants are sought; the default is 5000 for men and 5500 for others. `report` is an HTML page
     to write, `tables` a folder for CSV files, and `tracks` a CSV of every frame.
     """
-    if not energy_edges_db[0] < energy_edges_db[1]:
+    if not energy_edges[0] < energy_edges[1]:
         raise OptionError("the first energy edge must be lower than the second")
     if (corpus is None or not audio) and phones is None and noise is None:
         raise OptionError(
@@ -175,11 +138,9 @@ def analyze(
     _check_ceiling(formant_ceiling)
     if tracks is not None and (corpus is None or not audio):
         raise OptionError(t"{'tracks':option} needs a corpus with audio")
-    columns = [columns] if isinstance(columns, str) else columns
+    columns = [condition] if isinstance(condition, str) else condition or ()
     notes = Notes()
-    read = partial(
-        gather, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
-    )
+    read = partial(gather, **reading)
     listed = [] if corpus is None else read(read_recordings(corpus))
     inputs = chain(
         corpus_files(() if corpus is None else corpus, listed),
@@ -213,7 +174,7 @@ def analyze(
     note_unpaired(usable, conditions, "audio", notes)
     if conditions.present(usable) and not all(recording.speaker for recording in usable):
         notes.add("recordings with no speaker count as one speaker's")
-    measurements, energies = relate(measured, conditions, energy_edges_db)
+    measurements, energies = relate(measured, conditions, energy_edges)
     for caution in _cautions(measurements, conditions.neutral):
         notes.add(caution)
 
@@ -225,10 +186,11 @@ def analyze(
     if by_speaker:
         by_speaker += vowel_space_areas(vowels, conditions.neutral)
     in_order = iter(measurements)
+    by_recording = (each if isinstance(each, Refusal) else next(in_order) for each in results)
     analysis = Analysis(
         conditions,
-        energy_edges_db,
-        Results(result if isinstance(result, Refusal) else next(in_order) for result in results),
+        energy_edges,
+        Results(by_recording, listing(corpus, listed, "speaker", "sex", "text")),
         Results(by_speaker),
         Results(contrast(by_speaker, RATIOS)),
         Results(sentence_durations(measurements, conditions.present(usable))),
@@ -241,8 +203,6 @@ def analyze(
         tuple(notes),
     )
     if tables is not None and not analysis.is_empty:
-        from stentor.papers.lombard2009.analysis.tables import write_analysis_tables
-
         write_analysis_tables(analysis, tables)
     if tracks is not None and analysis.tracks:
         write_tracks(analysis.tracks, tracks)
@@ -253,24 +213,20 @@ def analyze(
     return analysis
 
 
+@keywords
 def measure_tracks(
     audio: AudioInput,
     *,
     formant_ceiling: float | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> Results[Tracks | Refusal]:
     """Measure level, pitch, formants and voice quality every 10 ms, in each recording.
 
     `Analysis.tracks` holds the same for a corpus, with its alignments and calibration.
     """
     _check_ceiling(formant_ceiling)
-    recordings = gather(
-        audio, channel=channel, track=track, raw_rate=raw_rate, raw_encoding=raw_encoding
-    )
+    recordings = gather(audio, **reading)
     results = _measure_all(recordings, {}, [None] * len(recordings), formant_ceiling, executor)
     return Results(result if isinstance(result, Refusal) else result[2] for result in results)
 
@@ -385,3 +341,17 @@ def _sign_of_normalising(measurements: Sequence[Measurement], neutral: str | Non
     if flattening > EFFORT_TILT_DB_PER_OCTAVE and rise < LEAST_DB_PER_TILT * flattening:
         return f"speech with a flatter spectrum is hardly louder than {neutral} speech"
     return None
+
+
+@notebook_page.register
+def _(analysis: Analysis) -> str:
+    from stentor.papers.lombard2009.analysis.report import analysis_html
+
+    return analysis_html(analysis)
+
+
+@notebook_page.register
+def _(tracks: Tracks) -> str:
+    from stentor.papers.lombard2009.analysis.report import tracks_html
+
+    return tracks_html(tracks)

@@ -15,8 +15,8 @@ from stentor.base.errors import Refusal
 from stentor.base.files import PathLike
 from stentor.base.page import COLOURS, PAGE_INCHES, figure_html, page_body, plotting, write_page
 from stentor.papers.lombard2009.analysis.acoustics import Tracks
-from stentor.papers.lombard2009.analysis.analyze import Analysis
 from stentor.papers.lombard2009.analysis.contrasts import ALL, SpeakerMean
+from stentor.papers.lombard2009.analysis.results import Analysis
 from stentor.papers.lombard2009.analysis.tables import PARTS, SHOWN, analysis_panels
 from stentor.papers.lombard2009.analysis.vowel_space import VowelMean, hull
 from stentor.papers.lombard2009.noises import Waterfall

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 
 from stentor.base.files import PathLike
-from stentor.papers.lombard2009.analysis.analyze import Analysis
 from stentor.papers.lombard2009.analysis.contrasts import ALL, Contrast
 from stentor.papers.lombard2009.analysis.measurements import ENERGY_CLASSES, TILTS
+from stentor.papers.lombard2009.analysis.results import Analysis
 from stentor.papers.lombard2009.analysis.vowel_space import AREA
 from stentor.papers.lombard2009.outputs import ANALYSIS_FILES, Panel, pivot, write_tables
 

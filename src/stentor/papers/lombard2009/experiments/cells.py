@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from stentor.papers.lombard2009.analysis.analyze import Analysis
 from stentor.papers.lombard2009.analysis.contrasts import ALL
+from stentor.papers.lombard2009.analysis.results import Analysis
 from stentor.papers.lombard2009.experiments import published
 from stentor.papers.lombard2009.experiments.inset_recognition import (
     ADAPTATION_SECONDS,

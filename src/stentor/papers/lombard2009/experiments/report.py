@@ -17,7 +17,7 @@ from stentor.papers.lombard2009.experiments.inset_recognition import (
     Recognition,
     System,
 )
-from stentor.papers.lombard2009.experiments.reproduce import LombardResults
+from stentor.papers.lombard2009.experiments.results import LombardResults
 from stentor.papers.lombard2009.experiments.tables import KEY, lombard_panels
 
 TEMPLATE = "papers/lombard2009/experiments/report.html"

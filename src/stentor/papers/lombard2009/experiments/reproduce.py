@@ -2,22 +2,23 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import Unpack
 
 import numpy as np
 
-from stentor.base.display import Columns, Result, Results, columns_of
+from stentor.base.display import Results, notebook_page
 from stentor.base.errors import CorpusError, OptionError, Refusal, StentorError
 from stentor.base.files import PathLike
 from stentor.base.modelfile import open_model_file
+from stentor.base.options import Reading, keywords_and
 from stentor.corpus.each import map_usable
 from stentor.corpus.inputs import corpus_files
 from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_corpus
 from stentor.encoders.gmm_presets import PRESETS
-from stentor.encoders.gmm_ubm import KIND, GmmUbm, GmmUbmSettings
-from stentor.papers.lombard2009.analysis.analyze import Analysis, analyze
+from stentor.encoders.gmm_ubm import KIND, GmmUbm
+from stentor.papers.lombard2009.analysis.analyze import analyze
 from stentor.papers.lombard2009.classifier import Confusion, cross_validate, pool_frames
 from stentor.papers.lombard2009.conditions import (
     Notes,
@@ -29,7 +30,6 @@ from stentor.papers.lombard2009.conditions import (
 from stentor.papers.lombard2009.experiments import published
 from stentor.papers.lombard2009.experiments.cells import (
     LONGEST,
-    Cell,
     analysis_cells,
     recognition_cells,
 )
@@ -48,6 +48,8 @@ from stentor.papers.lombard2009.experiments.partition import (
     halves,
     without_repeats,
 )
+from stentor.papers.lombard2009.experiments.results import ClassifierResult, LombardResults
+from stentor.papers.lombard2009.experiments.tables import write_lombard_tables
 from stentor.papers.lombard2009.noises import pink_noise, read_noises
 from stentor.papers.lombard2009.outputs import LOMBARD_FILES, check_report_and_tables, input_files
 from stentor.stats.gmm import fit_gmm
@@ -55,22 +57,6 @@ from stentor.stats.gmm import fit_gmm
 PRESET = "lombard-2009"
 ROUNDS = 3
 SNR_DB = 10.0
-
-
-@dataclass(frozen=True, eq=False)
-class ClassifierResult(Result):
-    """`confusion` is None where the corpus is too small. `paper_accuracy` is in percent."""
-
-    table: str
-    task: str
-    features: str
-    confusion: Confusion | None
-    paper_accuracy: float
-
-    @property
-    def accuracy(self) -> float | None:
-        """Ours, in percent."""
-        return None if self.confusion is None else 100 * self.confusion.accuracy
 
 
 def classify_conditions(
@@ -116,33 +102,11 @@ def _label(column: str, clip: Clip) -> str:
     return clip.recording.label(column) or ""
 
 
-@dataclass(frozen=True, eq=False)
-class LombardResults(Result):
-    """`cells` hold tables I to III, VII to XII and figure 16, and `classifiers` tables IV to VI."""
-
-    analysis: Analysis
-    classifiers: list[ClassifierResult]
-    recognition: Recognition
-    cells: Results[Cell]
-    settings: GmmUbmSettings
-    snr_db: float
-    notes: tuple[str, ...]
-
-    def columns(self) -> Columns:
-        from stentor.papers.lombard2009.experiments.tables import table_records
-
-        return columns_of(table_records(self))
-
-    def _html(self) -> str:
-        from stentor.papers.lombard2009.experiments.report import lombard_html
-
-        return lombard_html(self)
-
-
+@keywords_and(columns="condition", snr_db="snr")
 def reproduce_lombard(
     corpus: CorpusInput,
     *,
-    columns: Sequence[str] = (),
+    condition: str | Sequence[str] | None = None,
     neutral: str | None = None,
     model: PathLike | None = None,
     phones: PathLike | None = None,
@@ -151,38 +115,30 @@ def reproduce_lombard(
     ids: str | None = None,
     phones_shift: float | None = None,
     noise: AudioInput | None = None,
-    snr_db: float = SNR_DB,
+    snr: float = SNR_DB,
     rounds: int = ROUNDS,
     seed: int = 0,
     report: PathLike | None = None,
     tables: PathLike | None = None,
-    channel: int | None = None,
-    track: int | None = None,
-    raw_rate: int | None = None,
-    raw_encoding: str | None = None,
     executor: Executor | None = None,
+    **reading: Unpack[Reading],
 ) -> LombardResults:
     """Run the experiments of Hansen and Varadarajan (2009). Most options are as in `analyze`.
 
     `model` is a UBM from ``train gmm-ubm``, whose training excluded this corpus. Without one, the
     paper's preset is trained on the neutral speech of whichever half is not being tested. `noise`
-    recordings are added to the tests at `snr_db`; the default is pink noise. The speakers are
+    recordings are added to the tests at `snr`; the default is pink noise. The speakers are
     dealt into in-set and out-of-set `rounds` times, and both groups take both roles.
     """
-    if rounds < 1 or not abs(snr_db) <= 200:
+    if rounds < 1 or not abs(snr) <= 200:
         raise OptionError("give at least one round, and an SNR from -200 to 200 dB")
-    listed = gather(
-        read_corpus(corpus, needs=["speaker"]),
-        channel=channel,
-        track=track,
-        raw_rate=raw_rate,
-        raw_encoding=raw_encoding,
-    )
+    listed = gather(read_corpus(corpus, needs=["speaker"]), **reading)
     inputs = chain(corpus_files(corpus, listed), input_files([model, phones, phone_table], noise))
     check_report_and_tables(report, tables, LOMBARD_FILES, inputs)
     recordings, notes = without_repeats(listed), Notes()
     if repeats := len(listed) - len(recordings):
         notes.add(f"{repeats} rows repeat the audio of an earlier row, and are left out")
+    columns = [condition] if isinstance(condition, str) else condition or ()
     conditions = find_conditions(recordings, columns or ["effort"], neutral, Notes(quiet=True))
     if conditions.neutral is None:
         present = some(conditions.present(recordings), 20)
@@ -193,13 +149,13 @@ def reproduce_lombard(
             given = GmmUbm.from_file(file)
     noises = {"pink": pink_noise(seed)} if noise is None else read_noises(noise)
     settings = given.settings if given else PRESETS[PRESET]
-    extract = ClipFeaturizer(settings, conditions, noises, snr_db, seed)
+    extract = ClipFeaturizer(settings, conditions, noises, snr, seed)
     for recording in recordings:
         extract.snr_of(recording)  # so that a bad one stops the run before the work
 
     analysis = analyze(
         recordings,
-        columns=conditions.columns,
+        condition=conditions.columns,
         neutral=conditions.neutral,
         phones=phones,
         phone_table=phone_table,
@@ -227,12 +183,8 @@ def reproduce_lombard(
         _note_shortfalls(recognition, notes)
     added: Mapping[str, list[str]] = {c: extract.noises_of(c) for c in order}
     cells = Results([*analysis_cells(analysis), *recognition_cells(recognition, added)])
-    results = LombardResults(
-        analysis, classifiers, recognition, cells, settings, snr_db, tuple(notes)
-    )
+    results = LombardResults(analysis, classifiers, recognition, cells, settings, snr, tuple(notes))
     if tables is not None:
-        from stentor.papers.lombard2009.experiments.tables import write_lombard_tables
-
         write_lombard_tables(results, tables)
     if report is not None:
         from stentor.papers.lombard2009.experiments.report import write_lombard_report
@@ -291,3 +243,10 @@ def _note_shortfalls(recognition: Recognition, notes: Notes) -> None:
                 f"the corpus is too small for the paper's {wanted} s of {use}: "
                 f"{condition} has {mean:.1f} s a speaker, and as much again for tests"
             )
+
+
+@notebook_page.register
+def _(results: LombardResults) -> str:
+    from stentor.papers.lombard2009.experiments.report import lombard_html
+
+    return lombard_html(results)

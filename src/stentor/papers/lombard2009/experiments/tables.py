@@ -1,14 +1,14 @@
 """The 2009 paper's experiments as tables to read, and as tidy CSV files."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from stentor.base.files import PathLike
 from stentor.papers.lombard2009.analysis.tables import write_analysis_tables
 from stentor.papers.lombard2009.classifier import confusion_panel, confusion_records
 from stentor.papers.lombard2009.experiments.cells import LONGEST, TOO_SMALL, Cell, length_name
-from stentor.papers.lombard2009.experiments.reproduce import LombardResults
-from stentor.papers.lombard2009.outputs import LOMBARD_FILES, Panel, Record, pivot, write_tables
+from stentor.papers.lombard2009.experiments.results import LombardResults
+from stentor.papers.lombard2009.outputs import LOMBARD_FILES, Panel, pivot, write_tables
 
 KEY = (
     "The paper's figure is in brackets; for a condition that it does not have, that is its mean "
@@ -42,25 +42,6 @@ def lombard_panels(results: LombardResults) -> Iterator[Panel]:
             yield Panel(f"{name}: {subject}", texts, _caption(results, table))
 
 
-def table_records(results: LombardResults) -> Iterator[Record]:
-    """Every cell of every table, with the classifiers' mean accuracies."""
-    accuracies = [
-        Cell(
-            r.table,
-            r.task,
-            r.features,
-            r.accuracy,
-            r.paper_accuracy,
-        )
-        for r in results.classifiers
-    ]
-    before = [cell for cell in results.cells if cell.table in ("I", "II", "III")]
-    for cell in (*before, *accuracies, *results.cells[len(before) :]):
-        record = asdict(cell) | {"note": cell.lack if cell.value is None else None}
-        del record["lack"]
-        yield record
-
-
 def write_lombard_tables(results: LombardResults, folder: PathLike) -> None:
     """Write the analysis's CSV files, the paper's tables, the confusions and every error rate."""
     write_analysis_tables(results.analysis, folder)
@@ -77,7 +58,7 @@ def write_lombard_tables(results: LombardResults, folder: PathLike) -> None:
         or system.adaptation_seconds == LONGEST
         or results.recognition.has(system.adaptation, system.adaptation_seconds)
     )
-    tables = table_records(results), confusions, rates
+    tables = results.records(), confusions, rates
     write_tables(dict(zip(LOMBARD_FILES[-3:], tables, strict=True)), folder)
 
 
