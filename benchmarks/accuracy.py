@@ -1,64 +1,167 @@
-"""The shout protocol of docs/protocols.md beside the peer, with intervals, as a Markdown table.
+"""The shout protocol of docs/protocols.md: Stentor beside the peer, with intervals.
 
-    python benchmarks/accuracy.py DATA --model campplus --left-out constants.json
+    python benchmarks/accuracy.py DATA --model campplus [--left-out constants.json]
 
-The folds, the peer and the figures are those of DATA/scoreboard.py. Stentor is called in this
-process, through the functions that its commands call.
+Speakers are dealt into three groups, balanced by sex: enrolled, strangers and site. Every group
+takes every role once. Sentences are dealt into two halves: one is enrolled and the other tested,
+then the reverse. There are three settings:
+
+    normal-only  normal speech is enrolled, and nothing else is known
+    site         the same, after `calibrate` on the site group's recordings
+    own          as normal-only, plus up to three shouted recordings of each enrolled speaker
+
+With --through, the tests are the corpus's telephone or noisy copies. Enrolment stays clean, and the
+site group is given both ways.
+
+The peer is CAM++ on whole files, so campplus must be installed unless the corpus has a peer.npz. It
+has no likelihood ratios, so it gets one logistic calibration, fitted on the very trials that are
+scored (their normal speech alone in normal-only). In site it gets the better of plain and
+S-normalised scores, figure by figure.
+
+A pair in the table is Stentor / the peer. --json gives every figure of both. Among them, "in/out"
+is the watch-list task: is this voice any of those enrolled?
 """
 
-import argparse
 import json
-import runpy
 import tempfile
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 import stentor
+from harness.corpora import (
+    EFFORTS,
+    FOLDS,
+    LABELS,
+    Clip,
+    enrolment,
+    group_of,
+    read_clips,
+    recordings_of,
+)
+from harness.figures import Answer, Figures, Tally, cllr, eer_percent, percent
+from harness.options import parser_for, print_row
+from harness.stores import left_out_models
+from peers.cosine import cosines, embeddings
 from stentor.evaluation.bootstrap import bootstrap
 
 CORPORA = ("ravdess", "emodb", "nemo")
+SETTINGS = ("normal-only", "site", "own")
+HEADINGS = (
+    *("Corpus", "Setting", "Shouted EER", "Its interval", "Shouted Cllr", "Its interval"),
+    *("Shouts not named", "Normal EER", "Normal Cllr", "Normal not named", "Strangers named"),
+    "Refused",
+)
 
 
-def recordings(clips, *labels):
-    return [stentor.Recording(c.path, **{name: getattr(c, name) for name in labels}) for c in clips]
+@dataclass(frozen=True)
+class Fold:
+    """`site` is empty in the settings that have no site group."""
+
+    enrolled: list[Clip]
+    site: list[Clip]
+    tests: list[Clip]
 
 
-def answers(board, model, setting, fold, *, trials=None):
-    """Play one fold. `trials` gathers the shouted ones."""
+type System = Callable[[Fold], list[Answer]]
+
+
+def deal(corpus: Path, setting: str, through: str | None = None) -> Iterator[Fold]:
+    """`through` names the corpus's folder of copies, which are tested in place of the files."""
+    clean = heard = read_clips(corpus, efforts=None)
+    if through:
+        copies = {path.stem: path for path in (corpus / through).iterdir()}
+        heard = [replace(clip, path=copies[clip.path.stem]) for clip in clean]
+    for group, half in FOLDS:
+        crew, site = sorted(group_of(clean, group)), group_of(clean, group + 1)
+        given = dict.fromkeys(clean + heard) if setting == "site" else ()
+        yield Fold(
+            enrolled=enrolment(clean, crew, half, shouts=setting == "own"),
+            site=[c for c in given if c.speaker in site],
+            tests=[c for c in heard if c.speaker not in site and c.half != half],
+        )
+
+
+def by_stentor(model: stentor.Model, fold: Fold) -> list[Answer]:
     with tempfile.TemporaryDirectory() as scratch:
-        store = Path(scratch, "voices.db")
-        options = {"store": store, "model": model}
-        stentor.enroll_corpus(recordings(fold.enrolled, "speaker", "effort"), **options)
-        if setting == "site":
-            stentor.calibrate(recordings(fold.site, "speaker", "sex", "effort", "text"), **options)
-        results = stentor.identify(recordings(fold.tests), top=0, **options)
-    sexes = {clip.speaker: clip.sex for clip in fold.enrolled}
-    found = []
-    for clip, result in zip(fold.tests, results, strict=True):
-        ratios = {c.speaker: c.log10_lr for c in getattr(result, "candidates", ())}
-        found.append(board["Answer"](ratios, getattr(result, "speaker", None)))
-        if trials is not None and clip.effort == "shouted":
-            trials += [(ratios.get(n, 0), n, clip.speaker) for n in sexes if sexes[n] == clip.sex]
-    return found
+        options = {"store": Path(scratch, "voices.db"), "model": model}
+        stentor.enroll_corpus(recordings_of(fold.enrolled, "speaker", "effort"), **options)
+        if fold.site:
+            stentor.calibrate(recordings_of(fold.site, *LABELS), **options)
+        results = stentor.identify(recordings_of(fold.tests), top=0, **options)
+    return [Answer.of(result) for result in results]
 
 
-def row(board, model, folder, setting):
-    clips, trials = board["read_corpus"](folder), []
-    ours = board["measure"](partial(answers, board, model, setting, trials=trials), clips, setting)
-    peer = board["measure_peer"](folder, clips, setting)
-    ratios, known, questioned = map(np.array, zip(*trials, strict=True))
-    spread = bootstrap(ratios, known == questioned, known, questioned)
+def by_peer(
+    vectors: Mapping[Path, np.ndarray], snorm: bool, slope: float, offset: float, fold: Fold
+) -> list[Answer]:
+    names, scores = cosines(vectors, fold.enrolled, fold.tests, fold.site if snorm else ())
+    bar = np.log10(9 * len(names))  # 90% sure, from even odds that the voice is enrolled
+    answers = []
+    for row in scores * slope + offset:
+        verdict = (names[row.argmax()], "match") if row.max() > bar else (None, "inconclusive")
+        answers.append(Answer(dict(zip(names, row, strict=True)), *verdict))
+    return answers
 
-    def pair(figure, form):
+
+def play(system: System, folds: Sequence[Fold]) -> Tally:
+    tally = Tally()
+    for fold in folds:
+        sexes = {clip.speaker: clip.sex for clip in fold.enrolled}
+        for clip, answer in zip(fold.tests, system(fold), strict=True):
+            if answer.log10_lr and answer.log10_lr.keys() != sexes.keys():
+                raise SystemExit(f"{clip.path}: the candidates are not the enrolled speakers")
+            tally.add(clip, answer, sexes)
+    return tally
+
+
+def figures_of(tally: Tally) -> Figures:
+    figures = {
+        "refused %": percent(tally.tests().decision == "refused"),
+        "all EER %": eer_percent(tally.trials().target, tally.trials().log10_lr),
+    }
+    for effort in EFFORTS:
+        trials, tests = tally.trials(effort), tally.tests(effort)
+        figures |= {
+            f"{effort} EER %": eer_percent(trials.target, trials.log10_lr),
+            f"{effort} Cllr": cllr(trials.target, trials.log10_lr),
+            f"{effort} in/out EER %": eer_percent(tests.enrolled, tests.log10_lr),
+            f"{effort} not named %": percent(~tests.right[tests.enrolled]),
+            f"{effort} strangers named %": percent(tests.wrong[~tests.enrolled]),
+        }
+    return figures
+
+
+def play_stentor(model: stentor.Model, folds: Sequence[Fold]) -> Tally:
+    return play(partial(by_stentor, model), folds)
+
+
+def measure_peer(
+    vectors: Mapping[Path, np.ndarray], folds: Sequence[Fold], setting: str
+) -> Figures:
+    runs = []
+    for snorm in (False, True) if setting == "site" else (False,):
+        raw = play(partial(by_peer, vectors, snorm, 1, 0), folds)
+        trials = raw.trials("normal" if setting == "normal-only" else None)
+        fit = LogisticRegression(alpha=trials.log10_lr.var(), class_weight="balanced")
+        fit.fit(trials.log10_lr[:, None], trials.target)
+        slope, offset = np.array([fit.coef_.item(), fit.intercept_.item()]) / np.log(10)
+        runs.append(figures_of(play(partial(by_peer, vectors, snorm, slope, offset), folds)))
+    return {figure: min(run[figure] for run in runs) for figure in runs[0]}
+
+
+def cells(tally: Tally, peer: Figures) -> list[str]:
+    ours, shouts = figures_of(tally), tally.trials("shouted")
+    spread = bootstrap(shouts.log10_lr, shouts.target, shouts.known, shouts.questioned)
+
+    def pair(figure: str, form: str) -> str:
         return f"{ours[figure]:{form}} / {peer[figure]:{form}}"
 
-    strangers = max(ours[f"{effort} strangers named %"] for effort in ("normal", "shouted"))
-    cells = [
-        folder.name,
-        setting,
+    return [
         pair("shouted EER %", ".1f"),
         "{:.1f}–{:.1f}".format(*(100 * end for end in spread.eer)),
         pair("shouted Cllr", ".2f"),
@@ -67,27 +170,42 @@ def row(board, model, folder, setting):
         pair("normal EER %", ".1f"),
         f"{ours['normal Cllr']:.2f}",
         f"{ours['normal not named %']:.0f}",
-        f"{strangers:.1f}",
+        f"{max(ours[f'{effort} strangers named %'] for effort in EFFORTS):.1f}",
         f"{ours['refused %']:.1f}",
     ]
-    print("|", " | ".join(cells), "|", flush=True)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder with scoreboard.py and speech/")
-    parser.add_argument("--model", default="campplus")
-    parser.add_argument("--corpus", action="append", choices=CORPORA)
+def main() -> None:
+    parser = parser_for(__doc__, model=True)
+    parser.add_argument("--corpus", action="append", help=f"default: {', '.join(CORPORA)}")
+    parser.add_argument("--setting", choices=SETTINGS, action="append", help="default: all")
+    parser.add_argument("--through", choices=("phone", "noise"), help="with --corpus ravdess")
     parser.add_argument("--left-out", type=Path, help="written by tools/fit_calibration.py")
+    parser.add_argument("--json", action="store_true", help="print JSON lines")
     given = parser.parse_args()
-    board = runpy.run_path(str(given.data / "scoreboard.py"))
-    speech, model = given.data.resolve() / "speech", stentor.load_model(given.model)
-    for corpus in given.corpus or CORPORA:
-        if given.left_out:
-            constants = json.loads(given.left_out.read_text())[f"{corpus} clean"]
-            model = replace(model, card=replace(model.card, calibration=constants))
-        for setting in board["SETTINGS"]:
-            row(board, model, speech / corpus, setting)
+    shipped = stentor.load_model(given.model)
+    left_out = left_out_models(shipped, given.left_out)
+    corpora = [given.data / "speech" / name for name in given.corpus or CORPORA]
+    for corpus in corpora:
+        if given.left_out and f"{corpus.name} clean" not in left_out:
+            parser.error(f"{given.left_out} has no calibration that leaves {corpus.name} out")
+        if given.through and not (corpus / given.through).is_dir():
+            parser.error(f"{corpus} has no folder {given.through}/; choose a --corpus that has")
+    if not given.json:
+        print_row(*HEADINGS)
+        print_row(*["---"] * len(HEADINGS))
+    for corpus in corpora:
+        dealt = {s: list(deal(corpus, s, given.through)) for s in given.setting or SETTINGS}
+        used = (fold.enrolled + fold.site + fold.tests for own in dealt.values() for fold in own)
+        vectors = embeddings(corpus, (clip.path for clips in used for clip in clips))
+        for setting, folds in dealt.items():
+            tally = play_stentor(left_out.get(f"{corpus.name} clean", shipped), folds)
+            peer = measure_peer(vectors, folds, setting)
+            if given.json:
+                both = {"stentor": figures_of(tally), "peer": peer}
+                print(json.dumps({"corpus": corpus.name, "setting": setting} | both), flush=True)
+            else:
+                print_row(corpus.name, setting, *cells(tally, peer))
 
 
 if __name__ == "__main__":

@@ -3,12 +3,10 @@
 python benchmarks/baseline.py DATA
 """
 
-import sys
-from pathlib import Path
-
 import numpy as np
 
 import stentor
+from harness.options import parser_for
 from stentor.stats.metrics import measure
 
 
@@ -33,5 +31,6 @@ def compare(corpus):
 
 
 if __name__ == "__main__":
+    speech = parser_for(__doc__).parse_args().data / "speech"
     for corpus in ("ravdess", "nemo", "avid", "lombard-grid"):
-        compare(Path(sys.argv[1], "speech", corpus))
+        compare(speech / corpus)

@@ -3,14 +3,13 @@
 python benchmarks/copies.py DATA
 """
 
-import importlib
 import itertools
-import sys
-from pathlib import Path
 
 import numpy as np
 
 import stentor
+from harness import channels
+from harness.options import parser_for
 from stentor.audio.copies import PHASE_LOCKING, Fingerprint, phase_locking
 from stentor.audio.decode import decode
 from stentor.audio.spectrum import RATE
@@ -34,8 +33,6 @@ def report(name, pairs):
 
 
 def main(data):
-    sys.path.insert(0, str(data))
-    channels = importlib.import_module("channels")
     ravdess = stentor.read_corpus(data / "speech" / "ravdess")
     recordings = [r for r in ravdess if r.speaker not in TUNED_ON]
     clips = [decode(r).samples for r in recordings]
@@ -49,7 +46,7 @@ def main(data):
         "mp3 8k": channels.codec("-c:a libmp3lame -b:a 8k", "mp3"),
         "aac 16k": channels.codec("-c:a aac -b:a 16k", "matroska", RATE),
         **channels.FIXED,
-        "room": channels.CHANNELS["room"],
+        "room": channels.named(data)["room"],
     }
     for name, route in routes.items():
         copies = (copy[RATE // 2 + 37 * i :] for i, copy in enumerate(route(clips[::5])))
@@ -57,4 +54,4 @@ def main(data):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(parser_for(__doc__).parse_args().data)

@@ -8,12 +8,9 @@ LibriSpeech readers, from `background`. It is used as recorded, and also as sent
 real channels. Each channel is on both sides, and on the questioned side alone.
 """
 
-import argparse
 import hashlib
-import importlib
 import logging
 import pickle
-import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -23,6 +20,9 @@ from pathlib import Path
 import numpy as np
 
 import stentor
+from harness import channels
+from harness.audio import read
+from harness.options import parser_for, print_row
 from stentor.audio.spectrum import RATE
 from stentor.audio.speech import load_speech
 from stentor.backend.voiceprint import Condition
@@ -71,11 +71,11 @@ def population_recordings(data, sexes):
     return [r for sex in chosen for own in sex for r in own[:8:2]]
 
 
-def sent(recordings, channels, name):
-    clips = [channels.read(r.path)[: round(CLIP_SECONDS * RATE)] for r in recordings]
+def sent(recordings, channel):
+    clips = [read(r.path)[: round(CLIP_SECONDS * RATE)] for r in recordings]
     return [
         replace(r, source=stentor.Samples(np.float32(0.6 * x / np.abs(x).max()), RATE), effort=None)
-        for r, x in zip(recordings, channels.CHANNELS[name](clips), strict=True)
+        for r, x in zip(recordings, channel(clips), strict=True)
     ]
 
 
@@ -129,23 +129,18 @@ def cells(counts):
     return [f"{validated:.0%}", *wrong, f"{counts['right'] / counts[True]:.0%}"]
 
 
-def row(*cells):
-    return f"| {' | '.join(cells)} |"
-
-
 def settings(data, model, names, sexes, ways):
     """Yield each way of using the population and pair of channels, with its comparisons."""
-    sys.path.insert(0, str(data))
-    channels = importlib.import_module("channels")
+    named = channels.named(data)
     extractor = Remembering(model, one_talker=True)
     cases, others = case_recordings(data, sexes), population_recordings(data, sexes)
-    clean = list(heard(extractor, sent(cases, channels, "clean")))
-    recorded = sent(others, channels, "clean")
+    clean = list(heard(extractor, sent(cases, named["clean"])))
+    recorded = sent(others, named["clean"])
     imitating = Weigher(model, Population(extractor, recorded))
-    for name in names or channels.CHANNELS:
-        over = list(heard(extractor, sent(cases, channels, name)))
+    for name in names or named:
+        over = list(heard(extractor, sent(cases, named[name])))
         real = "sent through" in ways and name != "clean"
-        far_end = real and FarEnd(None, dict(enumerate(sent(others, channels, name))))
+        far_end = real and FarEnd(None, dict(enumerate(sent(others, named[name]))))
         for sides in (["known", "questioned"], ["questioned"])[: 1 + (name != "clean")]:
             trials = list(comparisons(cases, over if "known" in sides else clean, over))
             where = "both" if "known" in sides else "one"
@@ -157,10 +152,8 @@ def settings(data, model, names, sexes, ways):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="campplus")
-    parser.add_argument("--channels", nargs="+")
+    parser = parser_for(__doc__, model=True)
+    parser.add_argument("--channels", nargs="+", choices=channels.FAMILIES)
     parser.add_argument("--sex", choices=("f", "m", "fm"), default="fm")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--cache", type=Path, help="keep the voiceprints in this file")
@@ -176,12 +169,12 @@ def main():
             options.data, model, options.channels, options.sex, options.ways
         ):
             totals[way].update(counts := tally(weigher, trials))
-            print(row(way, name, where, *cells(counts)), flush=True)
+            print_row(way, name, where, *cells(counts))
             if options.cache:
                 options.cache.write_bytes(pickle.dumps(EMBEDDED))
     for way, counts in totals.items():
         if counts:
-            print(row(way, "all", "", *cells(counts)))
+            print_row(way, "all", "", *cells(counts))
     kept, sampled = (sum(counts[key] for counts in totals.values()) for key in ("kept", "sampled"))
     print(f"Of {sampled} right ratios, one from a row, {kept} stay moderate at the cautious end.")
 

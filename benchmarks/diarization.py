@@ -6,24 +6,22 @@ The error is pyannote.metrics', with no collar and with overlap counted. Both pr
 thread, and speed is in CPU time. campplus and segmentation must be installed.
 """
 
-import argparse
 import tempfile
-import time
 from pathlib import Path
 
-import av
 import numpy as np
 import psutil
 from pyannote.core import Annotation, Segment, Timeline
-from pyannote.database.util import load_rttm
 from pyannote.metrics.diarization import DiarizationErrorRate
 
-import sherpa_diarize
 import stentor
-from conversations import conversation
+from harness.conversations import conversation, write_long
+from harness.corpora import read_meetings
+from harness.options import parser_for
+from harness.timing import timed
+from peers import graphs, sherpa_diarize
 from stentor.audio.decode import decode
 from stentor.audio.spectrum import RATE
-from stentor.audio.stream import as_frame
 from stentor.base.progress import tracker
 
 PARTS = ("missed detection", "false alarm", "confusion")
@@ -52,10 +50,9 @@ def measure(name, diarize, recordings):
     """Print a row for (samples, reference) pairs. Returns the error and the CPU seconds."""
     metric, seconds, extra = DiarizationErrorRate(collar=0, skip_overlap=False), 0, 0
     for samples, reference in recordings:
-        start = time.process_time()
-        turns = diarize(samples)
-        seconds += time.process_time() - start
-        found = annotation(turns)
+        run = timed(diarize, samples)
+        seconds += run.cpu_seconds
+        found = annotation(run.result)
         metric(reference, found, uem=Timeline([Segment(0, len(samples) / RATE)]))
         extra += (len(found.labels()) - len(reference.labels())) / len(recordings)
     parts = ", ".join(f"{part} {metric[part] / metric['total']:.1%}" for part in PARTS)
@@ -70,9 +67,9 @@ def measure(name, diarize, recordings):
 def compare(recordings, thresholds):
     error, seconds = measure("stentor", scanner(), recordings)
     with tempfile.TemporaryDirectory() as scratch:
-        sherpa_diarize.write_graphs(Path(scratch))
+        models = graphs.write_segmentation(Path(scratch)), graphs.write_campplus(Path(scratch))
         peer = [
-            measure(f"sherpa-onnx {each}", sherpa_diarize.diarizer(Path(scratch), each), recordings)
+            measure(f"sherpa-onnx {each}", sherpa_diarize.diarizer(*models, each), recordings)
             for each in thresholds
         ]
     if peer:
@@ -81,11 +78,9 @@ def compare(recordings, thresholds):
 
 
 def meetings(data):
-    folder = data / "speech" / "meetings"
-    references = load_rttm(folder / "reference.rttm")
     return [
-        (decode(stentor.Recording(p)).samples, references[p.stem])
-        for p in sorted(folder.glob("*.flac"))
+        (decode(stentor.Recording(path)).samples, annotation(turns))
+        for path, turns in read_meetings(data).items()
     ]
 
 
@@ -105,19 +100,15 @@ def memory(data, minutes):
             yield window
 
     with tempfile.TemporaryDirectory() as scratch, stentor.local_pool(1) as pool:
-        with av.open(str(path := Path(scratch, "talk.flac")), "w") as output:
-            stream = output.add_stream("flac", rate=RATE, layout="mono", format="s16")
-            for minute in range(minutes + 1):
-                output.mux(stream.encode(as_frame(parts[minute % 5][:, None], RATE)))
-            output.mux(stream.encode(None))
+        repeated = (parts[minute % 5] for minute in range(minutes + 1))
+        path = write_long(Path(scratch, "talk.flac"), repeated)
         tracker.set(watched)
         found = stentor.scan(path, anonymous=True, model="campplus", executor=pool)
     print(f"{len({segment.voice for segment in found.segments})} voices, for four people")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds speech and sounds")
+    parser = parser_for(__doc__)
     parser.add_argument("what", choices=["meetings", "built", "speed", "memory"])
     parser.add_argument("--thresholds", type=float, nargs="*", default=[0.7, 0.8, 0.9])
     parser.add_argument("--minutes", type=int, default=60, help="of conversation")

@@ -1,16 +1,19 @@
 """The speed of reading and evaluating a million trials, and how often the intervals hold.
 
+    python benchmarks/evaluation.py
+
 Both use simulated scores, whose true figures are known.
 """
 
-import csv
 import tempfile
-import time
 from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 
+from harness.corpora import write_csv
+from harness.options import parser_for
+from harness.timing import timed
 from stentor.evaluation.bootstrap import Intervals, bootstrap
 from stentor.evaluation.evaluate import evaluate
 from stentor.evaluation.trials import read_trials
@@ -43,12 +46,8 @@ def speed(random, folder, trials=1_000_000, speakers=1_000):
     scored = {"score": scores, "log10_lr": scores}
     scored |= {"known_speaker": known, "questioned_speaker": questioned}
     for function, columns in ((read_trials, listed), (evaluate, listed | scored)):
-        with (path := folder / "list.csv").open("w", newline="") as file:
-            csv.writer(file).writerow(columns)
-            csv.writer(file).writerows(zip(*columns.values(), strict=True))
-        start = time.process_time()
-        function(path)
-        print(f"{function.__name__}: {time.process_time() - start:.1f} s of CPU")
+        path = write_csv(folder / "list.csv", columns, zip(*columns.values(), strict=True))
+        print(f"{function.__name__}: {timed(function, path).cpu_seconds:.1f} s of CPU")
 
 
 def coverage(random, speakers, repeats=8):
@@ -66,6 +65,7 @@ def coverage(random, speakers, repeats=8):
 
 
 if __name__ == "__main__":
+    parser_for(__doc__, data=False).parse_args()
     generator = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
         speed(generator, Path(scratch))

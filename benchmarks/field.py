@@ -1,135 +1,126 @@
-"""The field protocol of docs/protocols.md, with the shipped and the left-out calibration.
+"""The field protocol of docs/protocols.md: whether the answers hold over codecs, radios and rooms.
 
-    python benchmarks/field.py DATA --model campplus --left-out constants.json --cache FOLDER
+    python benchmarks/field.py DATA --model campplus [--left-out constants.json] [--cache FOLDER]
 
-The folds, the channels and the figures are those of DATA/fieldtest.py. Each clip is embedded once
-and no store is made, so this is quicker, and can judge with other constants: those that
-tools/fit_calibration.py fitted without the corpus and the channel's family.
+Sentences (or sessions) are dealt into two halves: one is enrolled and the other tested, then the
+reverse. Stentor has its default settings, and meets each channel in up to three ways:
+
+    across  a third of the speakers is enrolled, clean and calm; the tests come over the channel
+    told    the same, after a sound check over the channel; for codecs and radios only
+    within  one speaker is enrolled alone, over the channel, at the effort of the tests
+
+With --left-out, each row is given again with the calibration that was fitted without its corpus and
+its channel's family. Empty the cache after any change to Stentor's front end. The codecs need
+ffmpeg.
 """
 
-import argparse
 import json
-import runpy
-import shelve
-import sys
+import logging
 import tempfile
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
 import stentor
-from stentor.backend.decision import Rule
-from stentor.backend.profiles import by_speaker, profiles_of
-from stentor.backend.scoring import Backend, Scorer
-from stentor.backend.voiceprint import Known
-from stentor.recognition.extraction import Extractor
-from stentor.recognition.gallery import Gallery
+from harness import channels
+from harness.corpora import (
+    EFFORTS,
+    FOLDS,
+    Clip,
+    enrolment,
+    first,
+    group_of,
+    read_clips,
+    speakers_by_sex,
+)
+from harness.figures import Answer, Figures, Tally
+from harness.options import parser_for, print_row
+from harness.stores import left_out_models, store_of
 
 CORPORA = ("ravdess", "nemo", "chapters")
-FAMILIES = {
-    "clean": "clean",
-    "room": "room",
-    "din": "noise",
-    "unvoiced": "whisper",
-    "gsm": "codec",
-    "voip": "codec",
-    "vocoder": "vocoder",
-    "radio": "radio",
-    "overdriven": "radio",
-}
+WAYS = ("across", "told", "within")
+
+type Fold = tuple[list[Clip], list[Clip]]  # what is enrolled, and what is tested
 
 
-def with_constants(model, constants):
-    return replace(model, card=replace(model.card, calibration=constants))
+def crews(clean: Sequence[Clip], heard: Sequence[Clip]) -> Iterator[Fold]:
+    for group, half in FOLDS:
+        yield enrolment(clean, group_of(clean, group), half), [c for c in heard if c.half != half]
 
 
-def voiceprints(extractor, clips, cache):
-    """Each clip's voiceprint or refusal. `cache` keeps them under the clips' own names."""
-    keys = {clip: "/".join(clip.path.parts[-3:]) for clip in clips}
-
-    def lacks(found):
-        return found is None or set(extractor.wanted) - set(
-            getattr(found, "embeddings", extractor.wanted)
-        )
-
-    if missing := [clip for clip in keys if lacks(cache.get(keys[clip]))]:
-        found = extractor.each([stentor.Recording(clip.path) for clip in missing], "Embedding")
-        cache.update(zip(map(keys.get, missing), found, strict=True))
-    return [cache[keys[clip]] for clip in clips]
+def individuals(heard: Sequence[Clip]) -> Iterator[Fold]:
+    for i, speaker in enumerate(speakers_by_sex(heard)):
+        for effort in EFFORTS:
+            if enrolled := first(heard, speaker, effort, i % 2, 3):
+                alike = [c for c in heard if (c.sex, c.effort) == (enrolled[0].sex, effort)]
+                yield enrolled, [c for c in alike if c.half != i % 2]
 
 
-def play(protocol, folds, model, cache):
-    """The figures by effort."""
-    trials, tests, folds = [], [], list(folds)
-    learn = partial(voiceprints, Extractor(model), cache=cache)
-    learn([clip for enrolled, _ in folds for clip in enrolled])
+def play(folds: Iterable[Fold], model: stentor.Model, cache: Path, link: str | None) -> Tally:
+    tally = Tally()
     for enrolled, tested in folds:
-        pairs = zip(enrolled, learn(enrolled), strict=True)
-        known = by_speaker(Known(v, c.speaker) for c, v in pairs if hasattr(v, "embeddings"))
         results = [None] * len(tested)
-        if people := list(known.values()):
-            gallery = Gallery(list(known), Scorer(Backend(model, people), profiles_of(people)))
-            results = [
-                gallery.judge("", probe, Rule(), 0) if hasattr(probe, "embeddings") else None
-                for probe in voiceprints(gallery.extractor(), tested, cache)
-            ]
+        if store := store_of(enrolled, model, cache, link):
+            options = {"store": store, "model": model, "resume": cache / "journal"}
+            results = stentor.identify([clip.path for clip in tested], top=0, **options)
         sexes = {clip.speaker: clip.sex for clip in enrolled}
         for clip, result in zip(tested, results, strict=True):
-            ratios = {c.speaker: c.log10_lr for c in result.candidates} if result else {}
-            rivals = [name for name, sex in sexes.items() if sex == clip.sex]
-            trials += [
-                (clip.effort, name == clip.speaker, ratios.get(name, 0.0)) for name in rivals
-            ]
-            name, decision = (result.speaker, result.decision) if result else (None, "refused")
-            outcome = name == clip.speaker, name not in (None, clip.speaker), decision
-            tests.append((clip.effort, clip.speaker in sexes, *outcome))
-    return protocol["summarise"](
-        np.rec.fromrecords(trials, names="effort,target,lr"),
-        np.rec.fromrecords(tests, names="effort,enrolled,right,wrong,decision"),
-    )
+            tally.add(clip, Answer.of(result), sexes)
+    return tally
 
 
-def rows_of(data, model, corpus, channel, constants, folder):
-    """Yield a row for each way, effort and set of constants."""
-    protocol = runpy.run_path(str(data / "fieldtest.py"))
-    clean = protocol["read_corpus"](data / "speech" / corpus)
-    place = folder / corpus / channel
-    heard = [replace(clip, path=place / f"{i}.wav") for i, clip in enumerate(clean)]
-    if not heard[-1].path.exists():
-        place.mkdir(parents=True, exist_ok=True)
-        protocol["heard_over"](protocol["channels"].CHANNELS[channel], clean, place)
-    models = {"shipped": model}
-    if apart := constants.get(f"{corpus} {FAMILIES[channel]}"):
-        models["left out"] = with_constants(model, apart)
-    ways = {"across": partial(protocol["crews"], clean), "within": protocol["individuals"]}
-    with shelve.open(folder / corpus / model.card.kind) as cache:
-        for way, folds in ways.items():
-            for fit, judge in models.items():
-                for effort, figures in play(protocol, folds(heard), judge, cache).items():
-                    names = {"corpus": corpus, "channel": channel, "way": way, "effort": effort}
-                    yield names | {"constants": fit} | figures
+def measure(
+    data: Path,
+    clean: Sequence[Clip],
+    channel: str,
+    ways: Sequence[str],
+    model: stentor.Model,
+    cache: Path,
+) -> Iterator[tuple[str, str, Figures]]:
+    """Yield each way and effort, with its figures. `cache` is a folder for these clips alone."""
+    heard = channels.heard_over(channels.named(data)[channel], clean, cache / channel)
+    for way in ways:
+        if way != "told" or channel in channels.FIXED:
+            folds = individuals(heard) if way == "within" else crews(clean, heard)
+            tally = play(folds, model, cache, channel if way == "told" else None)
+            for effort, figures in tally.field_figures().items():
+                yield way, effort, figures
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder with fieldtest.py and speech/")
-    parser.add_argument("--model", default="campplus")
-    parser.add_argument("--corpus", action="append", choices=CORPORA)
-    parser.add_argument("--channel", action="append", choices=FAMILIES)
+def main() -> None:
+    parser = parser_for(__doc__, model=True)
+    parser.add_argument("--corpus", action="append", help=f"default: {', '.join(CORPORA)}")
+    parser.add_argument("--channel", choices=channels.FAMILIES, action="append")
+    parser.add_argument("--way", choices=WAYS, action="append", help="default: across and within")
     parser.add_argument("--left-out", type=Path, help="written by tools/fit_calibration.py")
-    parser.add_argument("--cache", type=Path, help="a folder for the audio and the voiceprints")
+    parser.add_argument("--cache", type=Path, help="a folder for the audio, stores and voiceprints")
+    parser.add_argument("--json", action="store_true", help="print JSON lines")
     given = parser.parse_args()
-    data, model = given.data.resolve(), stentor.load_model(given.model)
-    sys.path.append(str(data))
-    constants = json.loads(given.left_out.read_text()) if given.left_out else {}
+    logging.getLogger("stentor").setLevel(logging.ERROR)
+    shipped, ways = stentor.load_model(given.model), given.way or ("across", "within")
+    left_out = left_out_models(shipped, given.left_out)
+
+    def rows(corpus: str, cache: Path) -> Iterator[tuple[dict[str, str], Figures]]:
+        clean = read_clips(given.data / "speech" / corpus)
+        for channel in given.channel or channels.FAMILIES:
+            models = {"shipped": shipped}
+            if apart := left_out.get(f"{corpus} {channels.FAMILIES[channel]}"):
+                models["left out"] = apart
+            for fit, model in models.items():
+                for way, effort, figures in measure(given.data, clean, channel, ways, model, cache):
+                    names = {"corpus": corpus, "channel": channel, "way": way, "effort": effort}
+                    yield names | {"constants": fit}, figures
+
     with tempfile.TemporaryDirectory() as scratch:
-        for corpus in given.corpus or CORPORA:
-            for channel in given.channel or FAMILIES:
-                folder = given.cache or Path(scratch)
-                for row in rows_of(data, model, corpus, channel, constants, folder):
-                    print(json.dumps(row), flush=True)
+        folder = (given.cache or Path(scratch)).resolve()
+        found = (row for corpus in given.corpus or CORPORA for row in rows(corpus, folder / corpus))
+        for number, (names, figures) in enumerate(found):
+            if given.json:
+                print(json.dumps(names | figures), flush=True)
+                continue
+            if number == 0:
+                print_row(*names, *figures)
+                print_row(*["---"] * len(names | figures))
+            print_row(*names.values(), *(f"{value:.2f}" for value in figures.values()))
 
 
 if __name__ == "__main__":

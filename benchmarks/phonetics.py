@@ -4,7 +4,6 @@ python benchmarks/phonetics.py DATA
 """
 
 import sys
-import time
 from itertools import product
 from pathlib import Path
 
@@ -13,6 +12,8 @@ import parselmouth
 from parselmouth.praat import call
 
 import stentor
+from harness.options import parser_for
+from harness.timing import timed
 from stentor.audio.decode import decode
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -80,12 +81,10 @@ def planted():
 
 def real(corpus, step):
     recordings = [r for r in stentor.read_corpus(corpus) if r.effort == "normal"][::step]
-    start = time.process_time()
     with stentor.local_pool(1) as pool:
-        measured = stentor.analyze(recordings, executor=pool).recordings
-    middle = time.process_time()
-    theirs = np.array([praat(parselmouth.Sound(str(r.path)), r.sex) for r in recordings])
-    end = time.process_time()
+        our_run = timed(stentor.analyze, recordings, executor=pool)
+    their_run = timed(lambda: [praat(parselmouth.Sound(str(r.path)), r.sex) for r in recordings])
+    measured, theirs = our_run.result.recordings, np.array(their_run.result)
     ours = np.array([[getattr(m, key) for key in KEYS] for m in measured], float)
     seconds = sum(decode(r).seconds for r in recordings)
     print(f"{corpus.name}: {len(recordings)} normal recordings")
@@ -95,7 +94,7 @@ def real(corpus, step):
             print(f"  {key}: median gap {np.median(gap):.1f}%, {np.mean(gap <= 8):.0%} within 8%")
         else:
             print(f"  {key}: median gap {np.median(a - b):+.1f}, r = {np.corrcoef(a, b)[0, 1]:.2f}")
-    our_speed, their_speed = seconds / (middle - start), seconds / (end - middle)
+    our_speed, their_speed = seconds / our_run.cpu_seconds, seconds / their_run.cpu_seconds
     print(f"  {our_speed:.0f} times real time, {our_speed / their_speed:.1f} times Praat's speed")
 
 
@@ -112,7 +111,7 @@ def syllables(ravdess):
 
 
 if __name__ == "__main__":
-    speech = Path(sys.argv[1], "speech")
+    speech = parser_for(__doc__).parse_args().data / "speech"
     planted()
     for name, step in (("emodb", 2), ("ravdess", 5), ("nemo", 7)):
         real(speech / name, step)

@@ -5,8 +5,6 @@
 campplus and segmentation must be installed.
 """
 
-import argparse
-import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +12,10 @@ from pathlib import Path
 import numpy as np
 
 import stentor
-from conversations import channels, talk
-from scale import command
+from harness import channels
+from harness.conversations import talk
+from harness.options import parser_for
+from harness.timing import command
 from stentor.audio.encode import pack_losslessly
 from stentor.audio.spectrum import RATE
 from stentor.base.arrays import unit
@@ -31,7 +31,7 @@ RATIOS = (3, 10, 100)
 CALL_SECONDS, TURN_SECONDS = 360, 3  # of the made-up archive
 
 
-def write_calls(data, folder, recordings, random):
+def write_calls(folder, recordings, random):
     """Calls of two or three people over GSM. Returns each file's turns."""
     pools = {}
     for recording in recordings:
@@ -42,7 +42,7 @@ def write_calls(data, folder, recordings, random):
         people = [waiting.pop(0) for _ in range(2 + number % 2)]
         names = (people * CALL_TURNS)[:CALL_TURNS]
         clips = [talk(pools[name], random.uniform(2, 7), random)[0] for name in names]
-        clips = channels(data)["gsm"](clips)
+        clips = channels.FIXED["gsm"](clips)
         ends = np.cumsum([len(clip) for clip in clips]) / RATE
         path = folder / f"call{number}.flac"
         path.write_bytes(pack_losslessly(np.concatenate(clips), RATE))
@@ -55,7 +55,7 @@ def accuracy(data, folder):
     recordings = stentor.read_corpus(data / "speech" / "chapters")
     (calls := folder / "calls").mkdir()
     later = [r for r in recordings if r.text == "b"]
-    truth = write_calls(data, calls, later, np.random.default_rng(0))
+    truth = write_calls(calls, later, np.random.default_rng(0))
     model, rows = stentor.load_model("campplus"), []
     people = sorted({r.speaker for r in recordings})
     for name in people:
@@ -110,28 +110,18 @@ def speed(data, folder, hours):
                     turns.append(Turn([Piece(start, start + TURN_SECONDS, voiceprint=made)], 0))
                 rows = packed(turns)
             archive.save(place, CALL_SECONDS, *rows)
-    words = (
-        "search",
-        query.path,
-        "--in",
-        calls,
-        "--resume",
-        folder / "turns.db",
-        "--format",
-        "jsonl",
-    )
+    archived = ("--in", calls, "--resume", folder / "turns.db")
+    words = ("search", query.path, *archived, "--format", "jsonl")
     print(f"{hours} hours, {len(recordings) * len(turns):,} turns,", end=" ")
     print(f"{(folder / 'turns.db').stat().st_size / 1e6:.0f} MB")
     for each in (words, ("embed", query.path, "-o", folder / "query.npz")):
-        runs = [(os.times(), *command(*each), os.times()) for _ in range(3)]
-        cpu = min(sum(after[2:4]) - sum(before[2:4]) for before, _, _, after in runs)
-        seconds, peak = min(run[1:3] for run in runs)
-        print(f"{each[0]}: {seconds:.2f} s, {cpu:.2f} s of CPU, {peak:.0f} MB")
+        runs = [command(*each) for _ in range(3)]
+        best, cpu = min(runs, key=lambda run: run.seconds), min(run.cpu_seconds for run in runs)
+        print(f"{each[0]}: {best.seconds:.2f} s, {cpu:.2f} s of CPU, {best.peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds speech and channels.py")
+    parser = parser_for(__doc__)
     parser.add_argument("what", choices=["accuracy", "speed"])
     parser.add_argument("--hours", type=int, default=1_000)
     given = parser.parse_args()

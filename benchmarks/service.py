@@ -7,7 +7,6 @@ cores. Twelve RAVDESS speakers are enrolled, and the traffic is their other sent
 stranger's.
 """
 
-import argparse
 import asyncio
 import io
 import json
@@ -26,25 +25,28 @@ import psutil
 from websockets.asyncio.client import connect
 
 import stentor
-from conversations import radio_log, talk
+from harness import channels
+from harness.conversations import radio_log, talk
+from harness.corpora import EFFORTS, halves
+from harness.options import parser_for, print_row
 from stentor.audio.encode import as_pcm, write_audio
 from stentor.audio.spectrum import RATE
 
 TOKEN = "benchmark"
 MESSAGE_SECONDS = 0.1
 CLIENTS = 16
-EFFORTS = ("normal", "shouted")
+ROWS = ("delay", "uploads", "overload", "names")
 
 
 def enrol(corpus, count, store, model):
     """Enrol `count` speakers. Returns their other sentences, and those of one more, in pools."""
     recordings = [r for r in stentor.read_corpus(corpus) if r.effort in EFFORTS]
     names = sorted({r.speaker for r in recordings})[: count + 1]
-    texts, pools, known = sorted({r.text for r in recordings})[::2], {}, []
+    half, pools, known = halves(recordings), {}, []
     for key in product(names, EFFORTS):
         own = [r for r in recordings if (r.speaker, r.effort) == key]
-        known += [r for r in own if r.text in texts and r.speaker != names[-1]][:4]
-        pools[key] = [r for r in own if r.text not in texts]
+        known += [r for r in own if half[r.text] == 0 and r.speaker != names[-1]][:4]
+        pools[key] = [r for r in own if half[r.text] == 1]
     stentor.enroll_corpus(known, store=store, model=model)
     return {key: pool for key, pool in pools.items() if pool}
 
@@ -224,18 +226,17 @@ async def measure(given, folder):
         write_audio(file, said(3), RATE)
     print(f"Load before the run: {os.getloadavg()[0]:.1f}\n\n| | Measured |\n|---|---|")
 
-    def row(name, text):
-        print(f"| {name} | {text} |", flush=True)
-
     with serving(store) as (server, port):
         if "delay" in given.rows:
             found = await live_delay(server, port, clips, given.streams, given.seconds, random)
-            row("From the end of a transmission to its name", found)
+            print_row("From the end of a transmission to its name", found)
         if "uploads" in given.rows:
-            row(f"Uploads of 3 s, from {CLIENTS} clients", await throughput(port, files, store))
+            print_row(
+                f"Uploads of 3 s, from {CLIENTS} clients", await throughput(port, files, store)
+            )
         if "overload" in given.rows:
             found = await overload(server, port, files, as_pcm(clips[0]), 0.6 * given.seconds)
-            row("Ten times that load, with clients that stall or vanish", found)
+            print_row("Ten times that load, with clients that stall or vanish", found)
     if "names" in given.rows:
         other = folder / "emodb.db"
         crews = {
@@ -244,15 +245,15 @@ async def measure(given, folder):
         }
         for (corpus, (own, six)), channel in product(crews.items(), given.channels):
             log = radio_log(given.data, six, channel, 50, np.random.default_rng(0))
-            row(f"Live against `scan`: {corpus}, {channel}", agreement(own, *log))
+            print_row(f"Live against `scan`: {corpus}, {channel}", agreement(own, *log))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds speech/ and channels.py")
-    parser.add_argument("--model", default="campplus")
-    parser.add_argument("--rows", nargs="+", default=["delay", "uploads", "overload", "names"])
-    parser.add_argument("--channels", nargs="+", default=["clean", "gsm"])
+    parser = parser_for(__doc__, model=True)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
+    parser.add_argument(
+        "--channels", nargs="+", choices=channels.FAMILIES, default=["clean", "gsm"]
+    )
     parser.add_argument("--streams", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=40)
     parser.add_argument("--uploads", type=int, default=100)

@@ -7,7 +7,6 @@ strangers. Time counts only where a sentence has speech. With --radio, they are 
 people, calm and shouted, of whom all or half are enrolled.
 """
 
-import argparse
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,9 @@ from pathlib import Path
 import numpy as np
 
 import stentor
-from conversations import cast, radio_log
+from harness.conversations import cast, radio_log
+from harness.corpora import halves, speakers_by_sex
+from harness.options import parser_for
 from stentor.audio.spectrum import HOP, RATE
 from stentor.audio.speech import load_speech
 
@@ -67,13 +68,13 @@ def labels_of(scan, hops, field):
 
 def measure(corpus, model):
     recordings = stentor.read_corpus(corpus)
-    speakers = [name for _, name in sorted({(r.sex, r.speaker) for r in recordings})]
-    enrolled, half = speakers[::2], sorted({r.text for r in recordings})[::2]
-    known = [r for r in recordings if r.text in half and r.effort == "normal"]
+    speakers, half = speakers_by_sex(recordings), halves(recordings)
+    enrolled = speakers[::2]
+    known = [r for r in recordings if half[r.text] == 0 and r.effort == "normal"]
     random = np.random.default_rng(0)
 
     def pools(effort, names):
-        fresh = [r for r in recordings if r.text not in half and r.effort == effort]
+        fresh = [r for r in recordings if half[r.text] == 1 and r.effort == effort]
         return {name: [r for r in fresh if r.speaker == name] for name in names}
 
     with tempfile.TemporaryDirectory() as scratch:
@@ -116,15 +117,16 @@ def measure(corpus, model):
 def measure_radio(data, corpus, model, seed):
     random = np.random.default_rng(seed)
     people = cast(corpus, 6, ["normal", "shouted"], random)
-    half = sorted({r.text for own in people.values() for r in own})[::2]
+    half = halves(r for own in people.values() for r in own)
     pools = {
-        (name, effort): [r for r in own if r.effort == effort and r.text not in half]
+        (name, effort): [r for r in own if r.effort == effort and half[r.text] == 1]
         for name, own in people.items()
         for effort in ("normal", "shouted")
     }
     pools = {key: own for key, own in pools.items() if own}
     known = [
-        [r for r in own if r.text in half and r.effort == "normal"][:6] for own in people.values()
+        [r for r in own if half[r.text] == 0 and r.effort == "normal"][:6]
+        for own in people.values()
     ]
     with tempfile.TemporaryDirectory() as scratch:
         stores = {count: Path(scratch, f"{count}.db") for count in (6, 3)}
@@ -152,11 +154,9 @@ def measure_radio(data, corpus, model, seed):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds speech and channels.py")
-    parser.add_argument("--radio", action="store_true")
+    parser = parser_for(__doc__, model=True)
+    parser.add_argument("--radio", action="store_true", help="measure on radio logs")
     parser.add_argument("--seed", type=int, default=100, help="of the radio logs")
-    parser.add_argument("--model", default="campplus")
     given = parser.parse_args()
     for name in ("ravdess", "emodb", "nemo"):
         corpus, model = given.data / "speech" / name, stentor.load_model(given.model)

@@ -3,20 +3,21 @@
     python benchmarks/vad.py DATA SHARE [--model campplus]
 
 SHARE is Debian's usr/share with the packages that the page lists. Nothing here trained the
-networks, except where a row says so.
+networks, except where a row says so. The model matters only for the share of the time.
 """
 
-import argparse
-import importlib
-import sys
 import tempfile
-import time
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 
 import stentor
+from harness import channels, figures
+from harness.audio import decode, read
+from harness.corpora import read_meetings
+from harness.options import parser_for, print_row
+from harness.timing import timed
 from stentor.audio.spectrum import FRAMES_PER_SECOND, HOP, RATE, power_spectra
 from stentor.audio.vad import detect_speech
 
@@ -50,21 +51,21 @@ def files(folder, *patterns):
     return found
 
 
-def other_sounds(data, share, channels):
+def other_sounds(data, share):
     """Yield the name and the clips of each set: up to six of a piece of music, of 10 s each."""
 
     def lasting(paths):
-        return [clip[:CLIP] for clip in map(channels.read, paths) if len(clip) >= RATE]
+        return [clip[:CLIP] for clip in map(read, paths) if len(clip) >= RATE]
 
     music = []
     for name, pattern in MUSIC.items():
-        pieces = map(channels.read.__wrapped__, files(share, pattern)[:12])
+        pieces = map(decode, files(share, pattern)[:12])
         clips = [
             p[at : at + CLIP].copy() for p in pieces for at in range(0, len(p) - CLIP, 2 * CLIP)[:6]
         ]
         music += clips
         yield f"Music: {name}", clips
-    yield "Music: all those, over GSM", channels.CHANNELS["gsm"](music)
+    yield "Music: all those, over GSM", channels.FIXED["gsm"](music)
     yield "Music: strings, jazz, trumpet", lasting(files(data, "sounds/not-speech/music-*"))
     for name, pattern in SOUNDS.items():
         yield f"Sounds: {name}", lasting(files(share, pattern))
@@ -73,13 +74,13 @@ def other_sounds(data, share, channels):
     yield "Sounds: ESC-10 (trained on)", lasting(files(data, "sounds/not-speech/[!m]*"))
 
 
-def speech_sets(data, share, channels):
+def speech_sets(data, share):
     """Yield each corpus and channel, with the clips and their efforts."""
     street = channels.places(
         [], files(share, *STREET) + files(data, "sounds/ambience/city*"), (0, 8)
     )
     music = channels.places([], files(share, MUSIC["hold music (Asterisk)"]), (5, 15))
-    every = channels.CHANNELS | {"street": street, "over music": music}
+    every = channels.named(data) | {"street": street, "over music": music}
     for corpus, stride, names in (
         ("ravdess", 1, every),
         ("nemo", 2, every),
@@ -87,10 +88,10 @@ def speech_sets(data, share, channels):
     ):
         recordings = stentor.read_corpus(data / "speech" / corpus)[::stride]
         recordings = [r for r in recordings if corpus == "avid" or r.effort != "raised"]
-        clips = [channels.read(r.path) for r in recordings]
+        clips = [read(r.path) for r in recordings]
         for name in names:
             yield f"{corpus}, {name}", every[name](clips), [r.effort for r in recordings]
-    prompts = [clip for clip in map(channels.read, files(share, PROMPTS)) if len(clip) > 1.5 * RATE]
+    prompts = [clip for clip in map(read, files(share, PROMPTS)) if len(clip) > 1.5 * RATE]
     yield "telephone prompts", [clip[:CLIP] for clip in prompts], ["normal"] * len(prompts)
 
 
@@ -100,27 +101,18 @@ def heard(clips):
     return [None if isinstance(each, stentor.Refusal) else each for each in results]
 
 
-def row(*cells):
-    print(
-        "|",
-        " | ".join(f"{c:.1f}" if isinstance(c, float) else str(c) for c in cells),
-        "|",
-        flush=True,
-    )
-
-
 def percent(flags):
-    return 100 * float(np.mean(flags)) if len(flags) else ""
+    return figures.percent(flags) if len(flags) else ""
 
 
 def report_sounds(sets):
-    row("Not speech", "Clips", "Get a voiceprint (%)")
+    print_row("Not speech", "Clips", "Get a voiceprint (%)")
     for name, clips in sets:
-        row(name, len(clips), percent([each is not None for each in heard(clips)]))
+        print_row(name, len(clips), percent([each is not None for each in heard(clips)]))
 
 
 def report_speech(sets):
-    row(
+    print_row(
         *("Speech", "Refused, calm (%)", "Refused, shouted (%)", "Calm read as shouted (%)"),
         *("Shouts found (%)", "Whisper (%)", f"Mean level: {', '.join(EFFORTS)}"),
     )
@@ -128,7 +120,7 @@ def report_speech(sets):
         found = heard(clips)
         of = {e: [d for d, own in zip(found, efforts, strict=True) if own == e] for e in EFFORTS}
         both = (of["normal"], of["shouted"])
-        row(
+        print_row(
             name,
             *(percent([d is None for d in group]) for group in both),
             *(percent([d.effort == "shouted" for d in group if d]) for group in both),
@@ -137,12 +129,12 @@ def report_speech(sets):
         )
 
 
-def report_calls(data, share, channels):
+def report_calls(data, share):
     """Two utterances, with 4 s of music as loud as they are before, between and after them."""
     random, size = np.random.default_rng(0), 4 * RATE
-    pieces = [channels.read(path) for path in files(share, MUSIC["hold music (Asterisk)"])]
+    pieces = [read(path) for path in files(share, MUSIC["hold music (Asterisk)"])]
     recordings = stentor.read_corpus(data / "speech" / "ravdess")[::4]
-    clips = [channels.read(recording.path) for recording in recordings]
+    clips = [read(recording.path) for recording in recordings]
     calls, parts = [], []
     for first, second in zip(clips[::2], clips[1::2], strict=True):
         piece = pieces[len(calls) % len(pieces)]
@@ -151,66 +143,60 @@ def report_calls(data, share, channels):
         before, between, after = np.split(music / music.std(), 3)
         calls.append(np.concatenate([before, talk[0], between, talk[1], after]))
         parts.append(np.repeat([0, 1, 0, 1, 0], [size, len(first), size, len(second), size]))
-    row("Calls with hold music", "Music kept (%)", "Speech seconds, of those without music (%)")
+    print_row(
+        "Calls with hold music", "Music kept (%)", "Speech seconds, of those without music (%)"
+    )
     for name in ("clean", "gsm"):
         kept, seconds = [], np.zeros(2)
-        for call, talking in zip(channels.CHANNELS[name](calls), parts, strict=True):
+        for call, talking in zip(channels.named(data)[name](calls), parts, strict=True):
             call = call[: len(talking)]
             both = [detect_speech(power_spectra(each)) for each in (call, call[talking == 1])]
             seconds += [activity.seconds for activity in both]
             kept.extend(both[0].kept[talking[::HOP][: len(both[0].kept)] == 0])
-        row(f"{len(calls)}, {name}", percent(kept), 100 * float(seconds[0] / seconds[1]))
+        print_row(f"{len(calls)}, {name}", percent(kept), 100 * float(seconds[0] / seconds[1]))
 
 
-def report_meetings(data, channels):
+def report_meetings(data):
     """By the frame, with no collar, as a share of the time in which anybody speaks."""
-    folder = data / "speech" / "meetings"
-    turns = [line.split() for line in (folder / "reference.rttm").read_text("utf-8").splitlines()]
     found, true = [], []
-    for path in files(folder, "*.flac"):
-        found.append(detect_speech(power_spectra(channels.read(path))).kept)
+    for path, turns in read_meetings(data).items():
+        found.append(detect_speech(power_spectra(read(path))).kept)
         true.append(np.zeros(len(found[-1]), bool))
-        for start, length in (map(float, turn[3:5]) for turn in turns if turn[1] == path.stem):
-            true[-1][
-                round(start * FRAMES_PER_SECOND) : round((start + length) * FRAMES_PER_SECOND)
-            ] = 1
+        for start, end, _ in turns:
+            true[-1][round(start * FRAMES_PER_SECOND) : round(end * FRAMES_PER_SECOND)] = True
     found, true = np.concatenate(found), np.concatenate(true)
-    row("Meetings: false alarm (%)", 100 * float((found & ~true).sum() / true.sum()))
-    row("Meetings: missed (%)", 100 * float((true & ~found).sum() / true.sum()))
+    print_row("Meetings: false alarm (%)", 100 * float((found & ~true).sum() / true.sum()))
+    print_row("Meetings: missed (%)", 100 * float((true & ~found).sum() / true.sum()))
 
 
-def report_time(data, channels, model):
+def report_time(data, model):
     """Processor time in one run. Set OMP_NUM_THREADS=1, or waiting threads count too."""
     recordings, own = stentor.read_corpus(data / "speech" / "ravdess")[::3], []
 
-    def timed(*args):
-        start = time.thread_time()
-        activity = detect_speech(*args)
-        own.append(time.thread_time() - start)
-        return activity
+    def detect(*args):
+        run = timed(detect_speech, *args)
+        own.append(run.thread_seconds)
+        return run.result
 
     with tempfile.TemporaryDirectory() as scratch:
         store = Path(scratch, "voices.db")
         stentor.enroll_corpus(recordings[::4], store=store, model=model)
-        recognizer, start = stentor.Recognizer(store, model=model), time.process_time()
-        with mock.patch("stentor.audio.speech.detect_speech", timed):
-            list(recognizer.identify([r.path for i, r in enumerate(recordings) if i % 4]))
-        row("Share of `identify`'s time (%)", 100 * sum(own) / (time.process_time() - start))
+        recognizer = stentor.Recognizer(store, model=model)
+        paths = [r.path for i, r in enumerate(recordings) if i % 4]
+        with mock.patch("stentor.audio.speech.detect_speech", detect):
+            whole = timed(lambda: list(recognizer.identify(paths)))
+        print_row("Share of `identify`'s time (%)", 100 * sum(own) / whole.cpu_seconds)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder with speech/, sounds/ and channels.py")
-    parser.add_argument("share", type=Path)
-    parser.add_argument("--model", default="campplus", help="for the share of the time")
+    parser = parser_for(__doc__, model=True)
+    parser.add_argument("share", type=Path, metavar="SHARE", help="such as /usr/share")
     args = parser.parse_args()
-    sys.path.append(str(args.data))
-    channels = importlib.import_module("channels")
-    report_sounds(other_sounds(args.data, args.share, channels))
-    report_speech(speech_sets(args.data, args.share, channels))
-    report_calls(args.data, args.share, channels)
-    report_meetings(args.data, channels)
-    report_time(args.data, channels, stentor.load_model(args.model))
+    report_sounds(other_sounds(args.data, args.share))
+    report_speech(speech_sets(args.data, args.share))
+    report_calls(args.data, args.share)
+    report_meetings(args.data)
+    report_time(args.data, stentor.load_model(args.model))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """Random channels, by family, on which the calibration is fitted. The codecs need `ffmpeg`."""
 
-import subprocess
 from functools import cache
 
 import numpy as np
+from benchmark_channels import channels
 from scipy import linalg, signal
 
 from stentor import Recording
@@ -48,16 +48,8 @@ class Simulator:
         if self.random.random() < 0.3:
             clips = self.noise(clips, snr_db=(15, 30))
         encoder, container, rate, modes = self.pick(codecs)
-        raw = f"-f f32le -ar {RATE} -ac 1"
-        spaced = [np.pad(0.5 * clip / np.abs(clip).max(), (0, RATE // 2)) for clip in clips]
-        data = np.concatenate(spaced, dtype=np.float32).tobytes()
-        for words in (
-            f"{raw} -i - -ar {rate} -c:a {encoder} {self.pick(modes)} -f {container}",
-            f"-f {container} -i - {raw}",
-        ):
-            line = ["ffmpeg", "-v", "error", *words.split(), "-"]
-            data = subprocess.run(line, input=data, capture_output=True, check=True).stdout
-        heard = np.split(np.frombuffer(data, np.float32), np.cumsum([len(c) for c in spaced[:-1]]))
+        options = f"-c:a {encoder} {self.pick(modes)}"
+        heard = channels.round_trip(clips, options, container, rate, peak=0.5)
         return (
             self.hiss(heard, self.random.uniform(25, 45)) if self.random.random() < 0.3 else heard
         )

@@ -6,8 +6,6 @@ It needs PyTorch, FFmpeg and FluidSynth. docs/vad.md lists the packages that SHA
 """
 
 import argparse
-import importlib
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -43,10 +41,9 @@ def fit_discriminant(network, scenes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder with speech/, sounds/ and channels.py")
+    parser.add_argument("data", type=Path, help="the folder with speech/ and sounds/")
     parser.add_argument("share", type=Path, help="Debian's usr/share, or a copy of it")
     args = parser.parse_args()
-    sys.path.append(str(args.data))
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
 
@@ -57,7 +54,7 @@ def main():
     sounds = sources.read_sounds(args.data, args.share)
     sounds["instruments"] = synthesis.instruments(seeded(), args.share / sources.SOUNDFONT)
     speech = sources.read_speech(args.data)
-    scenes = Scenes(speech, sounds, importlib.import_module("channels"), seeded())
+    scenes = Scenes(speech, sounds, seeded())
     inputs, labels = map(np.concatenate, zip(*map(scenes.group, range(GROUPS)), strict=True))
 
     fitting.fit_vad(inputs, labels, VAD_UPDATES, seeded()).to_file(vad.KIND).save(vad.NETWORK_FILE)

@@ -1,11 +1,17 @@
 import csv
-import runpy
-from functools import partial
+from importlib import import_module
 
 import pytest
 
 import stentor
 from support import ROOT
+
+
+@pytest.fixture
+def benchmarks(monkeypatch):
+    """Imports a module of benchmarks/."""
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    return import_module
 
 
 @pytest.mark.parametrize("name", ["builtin", "campplus"])
@@ -57,25 +63,22 @@ def test_every_ordinary_and_bad_file_gets_its_result(shared, request, tmp_path, 
         ),
     ],
 )
-def test_the_shout_protocol_on_ravdess(shared, request, name, setting, limits):
-    board = runpy.run_path(str(shared / "scoreboard.py"))
-    answers = runpy.run_path(str(ROOT / "benchmarks" / "accuracy.py"))["answers"]
-    system = partial(answers, board, request.getfixturevalue(name), setting)
-    figures = board["measure"](system, board["read_corpus"](shared / "speech" / "ravdess"), setting)
+def test_the_shout_protocol_on_ravdess(shared, benchmarks, request, name, setting, limits):
+    accuracy = benchmarks("accuracy")
+    folds = list(accuracy.deal(shared / "speech" / "ravdess", setting))
+    figures = accuracy.figures_of(accuracy.play_stentor(request.getfixturevalue(name), folds))
     limits |= {"normal strangers named %": 3, "shouted strangers named %": 3, "refused %": 1}
     assert {f: figures[f] for f, limit in limits.items() if figures[f] > limit} == {}
 
 
 @pytest.mark.parametrize(("name", "cllr"), [("campplus", 1.0), ("builtin", 1.05)])
 def test_no_confident_wrong_answer_over_an_overdriven_radio(
-    shared, request, monkeypatch, name, cllr
+    shared, benchmarks, request, tmp_path, name, cllr
 ):
-    monkeypatch.syspath_prepend(shared)
-    protocol = runpy.run_path(str(shared / "fieldtest.py"))
-    clips = protocol["read_corpus"](shared / "speech" / "ravdess")
+    clips = benchmarks("harness.corpora").read_clips(shared / "speech" / "ravdess")
     half = [clip for clip in clips if clip.speaker <= "actor12"]
-    channel, model = protocol["channels"].CHANNELS["overdriven"], request.getfixturevalue(name)
-    rows = list(protocol["run"](half, channel, ("across", "within"), model))
+    ways, model = ("across", "within"), request.getfixturevalue(name)
+    rows = list(benchmarks("field").measure(shared, half, "overdriven", ways, model, tmp_path))
     limits = {"misnamed %": 3, "ruled out %": 5, "Cllr": cllr, "refused %": 13}
     over = [(*row[:2], f) for row in rows for f, limit in limits.items() if row[2][f] > limit]
     assert (len(rows), over) == (4, [])

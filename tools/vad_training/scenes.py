@@ -6,6 +6,7 @@ The labels are measured on each utterance while it is still clean.
 from dataclasses import dataclass
 
 import numpy as np
+from benchmark_channels import channels
 from scipy import ndimage, signal
 
 from stentor.audio.spectrum import (
@@ -94,11 +95,8 @@ def level(samples):
 
 @dataclass
 class Scenes:
-    """`channels` is the module channels.py of the data folder."""
-
     speech: dict
     sounds: dict
-    channels: object
     random: np.random.Generator
 
     def __post_init__(self):
@@ -151,7 +149,7 @@ class Scenes:
             labels[:, VOWEL] *= labels[:, CUES].all(axis=1)
         elif self.chance(0.11):
             if self.chance(0.15):
-                samples = self.channels.unvoiced(samples, random).astype(np.float32)
+                samples = channels.unvoiced(samples, random).astype(np.float32)
             else:
                 samples = synthesis.revoiced(samples, white(random, len(samples)))
                 samples = coloured(random, samples, 2, random.uniform(0, 6))
@@ -285,6 +283,6 @@ class Scenes:
             labels.append(marks)
         for start, codec in ((0, CODECS[index % len(CODECS)]), (CODED, GSM)):
             part = slice(start, start + CODED)
-            clips[part] = self.channels.codec(*codec)([clip + 1e-9 for clip in clips[part]])
+            clips[part] = channels.codec(*codec)([clip + 1e-9 for clip in clips[part]])
         spectra = (power_spectra(np.pad(clip, (0, FRAME)))[: STEPS * STEP] for clip in clips)
         return np.array([features(power) for power in spectra], np.float16), np.array(labels)

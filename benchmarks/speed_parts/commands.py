@@ -1,10 +1,8 @@
 """Every other command, on a usual input and on ten times as much."""
 
 import stentor
-from neural import write_list
-from scale import command
-
-LABELS = ("speaker", "sex", "effort", "text")
+from harness.corpora import LABELS, write_list
+from harness.timing import command
 
 
 def growth(speech, folder):
@@ -42,6 +40,6 @@ def growth(speech, folder):
             "train ivector": ("train", "ivector", site, "--output", here / "i.safetensors"),
         }
         for name, words in runs.items():
-            timings.setdefault(name, []).append(command(*words)[0])
+            timings.setdefault(name, []).append(command(*words).seconds)
     for name, (usual, tenfold) in timings.items():
         yield f"`{name}`", f"{usual:.1f} s; on ten times as much, {tenfold:.1f} s"

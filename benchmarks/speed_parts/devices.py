@@ -1,21 +1,16 @@
 """CAM++'s arithmetic and hardware: the 8-bit graph, many cores, and a GPU."""
 
-import sys
-import time
-
 import numpy as np
 
 import stentor
+from harness import channels
+from harness.audio import RATE, read
+from harness.timing import timed
 from stentor.audio.speech import load_speech
 from stentor.base.batch import CORES
 from stentor.encoders.campplus.checkpoint import state_dict
 
 CLIPS_A_CHANNEL = 16
-
-
-def timed(work, clock=time.perf_counter):
-    start = clock()
-    return work(), clock() - start
 
 
 def score_change(first, second):
@@ -26,17 +21,14 @@ def score_change(first, second):
 
 def field_features(speech, encoder):
     """Yield each channel of the field protocol, with the features of some clips over it."""
-    sys.path.append(str(speech.parent))
-    import channels
-
     corpora = (stentor.read_corpus(speech / name) for name in ("ravdess", "nemo", "background"))
     paths = [r.path for corpus in corpora for r in corpus[:: len(corpus) // 100]]
     random = np.random.default_rng(1)
-    for name, channel in channels.CHANNELS.items():
-        clips = [channels.read(path)[:64_000] for path in random.choice(paths, CLIPS_A_CHANNEL)]
+    for name, channel in channels.named(speech.parent).items():
+        clips = [read(path)[:64_000] for path in random.choice(paths, CLIPS_A_CHANNEL)]
         features = []
         for heard in channel(clips):
-            samples = stentor.Samples(heard / np.abs(heard).max(), channels.RATE)
+            samples = stentor.Samples(heard / np.abs(heard).max(), RATE)
             try:
                 features.append(encoder.features(load_speech(stentor.Recording(samples))))
             except stentor.RecordingError:
@@ -51,9 +43,9 @@ def eight_bits(speech, folder):
         return
     changes, seconds = {}, np.zeros(2)
     for name, features in field_features(speech, exact):
-        runs = [timed(lambda e=e, f=features: e.embed(f), time.thread_time) for e in (quick, exact)]
-        changes[name] = score_change(runs[0][0], runs[1][0])
-        seconds += [runs[0][1], runs[1][1]]
+        runs = [timed(encoder.embed, features) for encoder in (quick, exact)]
+        changes[name] = score_change(*(run.result for run in runs))
+        seconds += [run.thread_seconds for run in runs]
     worst, overall = max(changes, key=changes.get), np.sqrt(np.mean(np.square([*changes.values()])))
     yield (
         "The 8-bit graph",
@@ -64,9 +56,7 @@ def eight_bits(speech, folder):
 
 def identifying(recordings, store, model, workers=None):
     with stentor.local_pool(workers) as pool:
-        return timed(lambda: stentor.identify(recordings, store=store, model=model, executor=pool))[
-            1
-        ]
+        return timed(stentor.identify, recordings, store=store, model=model, executor=pool).seconds
 
 
 def enrolled(speech, folder):
@@ -96,8 +86,8 @@ def gpu(speech, folder):
     change = score_change(model.encoder.embed(features), exact.embed(features))
     plain = TorchSession(state_dict(model.card.path.read_bytes()), "cuda", half=False)
     plain.run_each(features)
-    singly = timed(lambda: [plain.run_each([each]) for each in features * 10])[1]
-    batched = timed(lambda: model.encoder.embed(features * 10))[1]
+    singly = timed(lambda: [plain.run_each([each]) for each in features * 10]).seconds
+    batched = timed(model.encoder.embed, features * 10).seconds
     yield "The network on a GPU", f"{singly / batched:.1f}× one file at a time; {change:.4f} RMS"
     store, batch = enrolled(speech, folder)
     gain = identifying(batch, store, "campplus") / identifying(batch, store, model)

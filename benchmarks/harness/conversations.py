@@ -3,16 +3,20 @@
 A turn is (start, end, speaker), in seconds.
 """
 
-import importlib.util
+from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 
+import av
 import numpy as np
 from scipy.signal import fftconvolve
 
 import stentor
+from harness import channels
 from stentor.audio.decode import decode
 from stentor.audio.spectrum import HOP, RATE
 from stentor.audio.speech import load_speech
+from stentor.audio.stream import as_frame
 from stentor.base.arrays import runs
 
 CORPORA = ("chapters", "nemo", "emodb", "ravdess")
@@ -104,14 +108,14 @@ def conversation(data, seed, seconds=60, people=None):
 
 
 def radio_log(data, pools, channel, transmissions, random):
-    """Transmissions of 2 to 4 s over one of DATA's channels, 0.5 to 2 s of silence apart.
+    """Transmissions of 2 to 4 s over a channel, 0.5 to 2 s of silence apart.
 
     `pools` holds lists of recordings by (speaker, effort). Returns samples and turns.
     """
     keys = [list(pools)[i] for i in random.integers(len(pools), size=transmissions)]
     clips = [talk(pools[key], random.uniform(2, 4), random)[0] for key in keys]
     parts, turns, now = [], [], 0
-    for (name, _), clip in zip(keys, channels(data)[channel](clips), strict=True):
+    for (name, _), clip in zip(keys, channels.named(data)[channel](clips), strict=True):
         silence = np.zeros(round(random.uniform(0.5, 2) * RATE))
         parts += [0.5 * clip / np.abs(clip).max(), silence]
         turns.append((now / RATE, (now + len(clip)) / RATE, name))
@@ -119,13 +123,16 @@ def radio_log(data, pools, channel, transmissions, random):
     return np.concatenate(parts, dtype=np.float32), turns
 
 
+def write_long(path: Path, parts: Iterable[np.ndarray]) -> Path:
+    """Write a FLAC file part by part, so that it can be longer than the memory."""
+    with av.open(str(path), "w") as output:
+        stream = output.add_stream("flac", rate=RATE, layout="mono", format="s16")
+        for part in parts:
+            output.mux(stream.encode(as_frame(part[:, None], RATE)))
+        output.mux(stream.encode(None))
+    return path
+
+
 @cache
 def _sound(path):
     return decode(stentor.Recording(path)).samples
-
-
-@cache
-def channels(data):
-    spec = importlib.util.spec_from_file_location("channels", data / "channels.py")
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    return module.CHANNELS

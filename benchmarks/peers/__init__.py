@@ -1,0 +1,1 @@
+"""The systems that Stentor is measured against."""
