@@ -36,7 +36,7 @@ def median_run[T](work: Callable[[], T]) -> Timed[T]:
 def conversion(recordings: Sequence[stentor.Recording], output: Path) -> str:
     """From files to files with the default mapping, on all cores: decode, convert and write."""
     output.mkdir()
-    run = median_run(lambda: list(stentor.convert(recordings, output)))
+    run = median_run(lambda: list(stentor.convert(recordings, output, force=True)))
     seconds = sum(each.seconds for each in run.result if not isinstance(each, stentor.Refusal))
     return f"{seconds / run.seconds:.0f}× real time"
 
