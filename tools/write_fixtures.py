@@ -43,7 +43,7 @@ def models():
     small = stentor.IVectorSettings(components=4, rank=10, lda_size=6)
     stentor.train_ivector(people, "ivector.safetensors", settings=small)
     stentor.train_classifier(efforts, "classifier.safetensors", components=2)
-    stentor.train_mapping(efforts, "mapping.safetensors", rates=[8_000], components=1)
+    stentor.train_mapping(efforts, "mapping.safetensors", rate=8_000, components=1)
     Path("readings.json").write_text(json.dumps(readings(Path()), indent=1) + "\n")
 
 

@@ -89,7 +89,7 @@ def batch(
             for i, (recording, samples) in enumerate(zip(recordings, heard, strict=True))
         ]
     listed, graph = write_list(here / "questioned.csv", recordings), write_campplus(here)
-    encoder = load_onnx(graph)[0]
+    encoder = load_onnx(graph)
     np.savez(speakers, *encoder.embed([encoder.features(load_speech(r)) for r in known]))
     paths.write_text("\n".join(str(r.path.resolve()) for r in recordings), "utf-8")
     ours = ("identify", "--from", listed, "--format", "jsonl", "--store", store, *options)

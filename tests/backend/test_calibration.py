@@ -89,7 +89,7 @@ def test_a_side_that_was_never_measured_gets_weaker_ratios():
     scores = np.linspace(-0.1, 0.9, 21)
     for questioned in [(0.45, 10, 8), (0.7, 6, 0)]:
         unmeasured = trials(scores, questioned=questioned, known=QualityMeasures())
-        found = NEURAL.log_ratios(unmeasured)
+        found = Unmeasured(**vars(NEURAL)).log_ratios(unmeasured)
         for known in [(np.tanh(NEURAL.clean_self_score), 10, 8), questioned]:
             measured = NEURAL.log_ratios(
                 trials(scores, questioned=questioned, known=known, self_score=known[0])

@@ -18,7 +18,7 @@ from stentor.audio.speech import load_speech
 from stentor.base.arrays import unit
 from stentor.encoders.campplus.checkpoint import state_dict
 from stentor.encoders.campplus.plain import plain_graph
-from stentor.encoders.onnx_file import load_onnx
+from stentor.encoders.onnx_file import load_onnx, with_stated_filterbank
 from support import RATE, clip
 
 
@@ -57,7 +57,8 @@ def sherpas_embedding(path):
 def test_each_recipe_matches_sherpa_onnx(saved, framework, normalize_samples, mean):
     stated = {"framework": framework, "normalize_samples": normalize_samples, **mean}
     path = saved(encoder(SHERPA | stated))
-    loaded, former = load_onnx(path)
+    loaded = load_onnx(path)
+    former = with_stated_filterbank(loaded, path)
     assert (former is None) == (framework == "3d-speaker")
     np.testing.assert_allclose(embedding(former or loaded), sherpas_embedding(path), atol=5e-5)
 
@@ -66,7 +67,7 @@ def test_a_real_network_matches_sherpa_onnx(shared, saved):
     path = saved(
         plain_graph(state_dict((shared / "encoder" / "campplus_cn_en_common.pt").read_bytes()))
     )
-    assert embedding(load_onnx(path)[0]) @ sherpas_embedding(path) > 0.99999
+    assert embedding(load_onnx(path)) @ sherpas_embedding(path) > 0.99999
 
 
 @pytest.mark.parametrize("metadata", [None, SHERPA])
@@ -78,7 +79,7 @@ def test_wespeakers_networks_get_its_filterbank(saved, metadata):
     kaldi.accept_waveform(RATE, (speech().samples * 32768).tolist())
     features = np.array([kaldi.get_frame(index) for index in range(kaldi.num_frames_ready)])
     expected = unit(np.maximum((features - features.mean(axis=0)) @ MATRIX, 0).mean(axis=0))
-    loaded = pickle.loads(pickle.dumps(load_onnx(saved(encoder(metadata)))[0]))
+    loaded = pickle.loads(pickle.dumps(load_onnx(saved(encoder(metadata)))))
     assert loaded.size == 16
     np.testing.assert_allclose(embedding(loaded), expected, atol=5e-5)
 
@@ -136,7 +137,7 @@ def test_a_damaged_file_loads_or_is_refused(saved, place, damage):
     start = place % len(content)  # at either end, since the middle is only weights
     content[start : start + len(damage)] = damage
     with suppress(StentorError):
-        assert load_onnx(saved(bytes(content)))[0].size == 16
+        assert load_onnx(saved(bytes(content))).size == 16
 
 
 def test_a_missing_device_is_never_a_run_on_the_cpu(saved, monkeypatch):

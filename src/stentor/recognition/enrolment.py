@@ -28,6 +28,7 @@ from stentor.corpus.reader import AudioInput, CorpusInput, gather, listing, read
 from stentor.corpus.recording import Recording
 from stentor.encoders.registry import Model, ModelLike
 from stentor.recognition.binding import claim
+from stentor.recognition.duplicates import as_stored
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.recognition.gallery import ALIKE
 from stentor.recognition.migration import model_for
@@ -151,6 +152,7 @@ def _add(
 ) -> Enrolment | Refusal:
     if not isinstance(entry, Entry):
         return entry or _repeated(recording)
+    entry = as_stored(store, entry)
     speaker, voiceprint = entry.known.speaker, entry.known.voiceprint
     holder = store.holder(entry.digest)
     if holder is None:

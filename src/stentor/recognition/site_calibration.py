@@ -21,6 +21,7 @@ from stentor.corpus.reader import CorpusInput, gather, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.encoders.registry import ModelLike
 from stentor.recognition.binding import claim, refit_site
+from stentor.recognition.duplicates import as_stored
 from stentor.recognition.extraction import Extractor, with_effort
 from stentor.recognition.migration import model_for
 from stentor.stats.metrics import Figures, measure
@@ -131,6 +132,7 @@ def check_speakers(count: int) -> None:
 
 def _add(store: Store, entry: Entry) -> int | None:
     """A sound counts once: twice, it would be tried against itself."""
+    entry = as_stored(store, entry)
     holder = store.holder(entry.digest, enrolled=False)
     if holder and holder[0] != entry.known.speaker:
         log.error("%s: the same audio is also listed for %s", entry.file, holder[0])

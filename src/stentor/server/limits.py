@@ -5,7 +5,8 @@ MIB = 2**20
 UPLOAD_BYTES = 256 * MIB  # of one request with audio
 OTHER_BODY_BYTES = MIB
 UPLOADING_BYTES = 512 * MIB  # of all the requests in progress
-CONNECTIONS = 768  # which leaves room under the usual limit of 1,024 open files
+CONNECTIONS = 768
+OTHER_FILES = 256  # for the store, the models and the uploads that wait on the disk
 STALL_SECONDS = 10.0
 QUEUED_REQUESTS = 48
 

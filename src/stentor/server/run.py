@@ -6,6 +6,7 @@ import os
 import secrets
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -67,9 +68,10 @@ def serve(
         _warm_up(followed)
         corpus = None if population is None else Path(population)
         service = Service(followed, corpus, workers or CORES, executor)
+        most = _room_for_connections()
         config = uvicorn.Config(
             create_app(service, Access(token, hosts, remote=not bound.is_loopback)),
-            http=_Connection,
+            http=type("Connection", (_Connection,), {"most": most}),
             ws="websockets-sansio",
             ws_max_size=limits.MESSAGE_BYTES,
             ws_per_message_deflate=False,  # audio does not shrink
@@ -99,6 +101,20 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _room_for_connections() -> int:
+    """Ask for enough open files, since macOS starts with 256. Fewer mean fewer connections."""
+    if sys.platform == "win32":  # where a socket is not a file
+        return limits.CONNECTIONS
+    import resource
+
+    wanted = limits.CONNECTIONS + limits.OTHER_FILES
+    now, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed = min(wanted, wanted if ceiling == resource.RLIM_INFINITY else ceiling)
+    if now != resource.RLIM_INFINITY and now < allowed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, ceiling))
+    return limits.CONNECTIONS * allowed // wanted
+
+
 def _warm_up(store: FollowedStore) -> None:
     """Load the encoder and the speakers now, so that the first turn does not wait for them."""
     store.candidates()
@@ -121,10 +137,12 @@ def _run(server: uvicorn.Server, listener: socket.socket, address: str) -> None:
 class _Connection(H11Protocol):
     """Uvicorn would wait for ever on a client that sends no request, or reads no answer."""
 
+    most: int
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._seen: Any = None
-        if len(self.connections) > limits.CONNECTIONS:
+        if len(self.connections) > self.most:
             transport.abort()
         self._watch()
 

@@ -11,7 +11,7 @@ from stentor.backend.voiceprint import Condition, Embeddings, Known, QualityMeas
 from stentor.effort.estimate import Effort
 
 APPLICATION_ID = int.from_bytes(b"Sten")
-VERSION = 2
+VERSION = 3
 # Count this up whenever the same audio would get another voiceprint from the same model. Stores
 # then extract their kept audio again.
 FRONT_END = 2
@@ -41,6 +41,8 @@ _SOUND_CHECKS = (
         names TEXT NOT NULL, embeddings BLOB NOT NULL, PRIMARY KEY (clip, far_end))""",
 )
 
+_BY_LENGTH = "CREATE INDEX recordings_by_length ON recordings (seconds, pitch_hz)"
+
 # `enrolled` is 1 for the people to be recognised, and 0 for those of a calibration corpus.
 # Audio has a table of its own, so that reading voiceprints never pages through it.
 TABLES = (
@@ -58,6 +60,7 @@ TABLES = (
     "CREATE INDEX recordings_by_speaker ON recordings (speaker)",
     "CREATE INDEX recordings_by_digest ON recordings (digest)",
     "CREATE INDEX recordings_by_front_end ON recordings (front_end)",
+    _BY_LENGTH,
     """CREATE TABLE audio (
         recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
         flac BLOB NOT NULL)""",
@@ -91,7 +94,8 @@ MIGRATIONS = {
         "ALTER TABLE recordings ADD day TEXT",
         *_SOUND_CHECKS,
         "DELETE FROM settings WHERE name = 'correction'",  # the site is fitted again
-    )
+    ),
+    2: (_BY_LENGTH,),
 }
 
 _MEASURED = "self_score, modulation_db, treble_db, names, embeddings"  # SQLite keeps NaN as NULL

@@ -118,6 +118,14 @@ class Store:
         query = f"SELECT name, recordings.id FROM {_JOINED} WHERE digest = ? AND enrolled = ?"
         return self._run(query, [digest, enrolled]).fetchone()
 
+    def resembling(self, voiceprint: Voiceprint) -> list[tuple[int, str, bytes, Voiceprint]]:
+        """The id, file, digest and voiceprint of each recording of about this length and pitch."""
+        query = f"""SELECT id, file, digest, {schema.VOICEPRINT_COLUMNS} FROM recordings
+            WHERE seconds BETWEEN ?1 - 0.1 AND ?1 + 0.1
+            AND pitch_hz BETWEEN ?2 / 1.03 AND ?2 * 1.03"""
+        rows = self._run(query, [voiceprint.seconds, voiceprint.effort.pitch_hz])
+        return [(*row[:3], schema.voiceprint_from(row[3:])) for row in rows]
+
     def kept(self, speaker: int, *, with_audio: bool) -> set[Kept]:
         """The enrolments of this speaker that would add nothing."""
         query = f"SELECT name, digest, effort, stated FROM {_JOINED} WHERE speakers.id = ?"
