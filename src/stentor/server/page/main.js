@@ -37,12 +37,15 @@ function askForToken(problem) {
     start();
   };
   main.replaceChildren(
-    h("form.card.sign-in", { onsubmit },
+    h(
+      "form.card.sign-in",
+      { onsubmit },
       h("h1", "Sign in"),
       h("p.muted", "Open the address that Stentor printed when it started, or enter its token."),
       problem && notice("bad", problem),
       field("Token", input),
-      h("button.primary", "Sign in")),
+      h("button.primary", "Sign in"),
+    ),
   );
   input.focus();
 }
@@ -66,7 +69,9 @@ async function start() {
   const { version, model } = session.about;
   document.querySelector(".about").textContent = `Version ${version}\nModel: ${model}`;
   nav.replaceChildren(
-    ...Object.entries(VIEWS).map(([name, view]) => h("a", { href: `#${name}` }, icon(name), view.title)),
+    ...Object.entries(VIEWS).map(([name, view]) =>
+      h("a", { href: `#${name}` }, icon(name), view.title),
+    ),
   );
   show();
 }

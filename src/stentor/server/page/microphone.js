@@ -2,21 +2,30 @@
 import { h } from "./dom.js";
 
 // Gain control would hide a shout, and noise suppression changes the voice.
-const UNPROCESSED = { autoGainControl: false, noiseSuppression: false, echoCancellation: false, channelCount: 1 };
+const UNPROCESSED = {
+  autoGainControl: false,
+  noiseSuppression: false,
+  echoCancellation: false,
+  channelCount: 1,
+};
 const FULL_SCALE = 32700;
 const FLOOR_DB = -60;
 const CAUSES = {
-  NotAllowedError: "The browser was not allowed to use the microphone. Allow it beside the address bar.",
+  NotAllowedError:
+    "The browser was not allowed to use the microphone. Allow it beside the address bar.",
   NotFoundError: "No microphone was found.",
   NotReadableError: "Another program is using the microphone.",
 };
 
 /** Give each block of samples to `take`. `lost` is called if the microphone is unplugged. */
 export async function openMicrophone(take, lost) {
-  if (!navigator.mediaDevices) throw new Error("A browser gives its microphone only to https or to localhost.");
-  const stream = await navigator.mediaDevices.getUserMedia({ audio: UNPROCESSED }).catch((error) => {
-    throw new Error(CAUSES[error.name] ?? error.message);
-  });
+  if (!navigator.mediaDevices)
+    throw new Error("A browser gives its microphone only to https or to localhost.");
+  const stream = await navigator.mediaDevices
+    .getUserMedia({ audio: UNPROCESSED })
+    .catch((error) => {
+      throw new Error(CAUSES[error.name] ?? error.message);
+    });
   const context = new AudioContext();
   await context.audioWorklet.addModule("page/capture.js");
   const capture = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0 });
@@ -31,7 +40,8 @@ export async function openMicrophone(take, lost) {
   return { rate: context.sampleRate, close };
 }
 
-export const clippedSamples = (block) => block.reduce((sum, sample) => sum + (Math.abs(sample) >= FULL_SCALE), 0);
+export const clippedSamples = (block) =>
+  block.reduce((sum, sample) => sum + (Math.abs(sample) >= FULL_SCALE), 0);
 
 export function levelMeter() {
   const range = { ariaValueMin: FLOOR_DB, ariaValueMax: 0 };
@@ -49,7 +59,13 @@ export function levelMeter() {
 
 export function wavFile(blocks, rate, name) {
   const size = 2 * blocks.reduce((sum, block) => sum + block.length, 0);
-  const [words, halves] = [(...values) => Uint32Array.from(values), (...values) => Uint16Array.from(values)];
+  const [words, halves] = [
+    (...values) => Uint32Array.from(values),
+    (...values) => Uint16Array.from(values),
+  ];
   const format = [words(16), halves(1, 1), words(rate, 2 * rate), halves(2, 16)]; // PCM, mono, 16 bits
-  return new File(["RIFF", words(36 + size), "WAVEfmt ", ...format, "data", words(size), ...blocks], name);
+  return new File(
+    ["RIFF", words(36 + size), "WAVEfmt ", ...format, "data", words(size), ...blocks],
+    name,
+  );
 }

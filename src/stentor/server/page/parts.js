@@ -15,14 +15,26 @@ export const nthHue = (index) => HUES[index % HUES.length];
 
 /** A person's initials, or a question mark for nobody. */
 export function avatar(name, hue = name && hueOf(name)) {
-  const initials = name?.split(" ").slice(0, 2).map((word) => [...word][0]).join("");
-  const element = h(hue ? "span.avatar" : "span.avatar.nobody", { ariaHidden: "true" }, initials ?? "?");
+  const initials = name
+    ?.split(" ")
+    .slice(0, 2)
+    .map((word) => [...word][0])
+    .join("");
+  const element = h(
+    hue ? "span.avatar" : "span.avatar.nobody",
+    { ariaHidden: "true" },
+    initials ?? "?",
+  );
   element.style.setProperty("--hue", hue);
   return element;
 }
 
 export const numbered = (number, title, lead) =>
-  h("div.person", h("span.number", String(number)), h("div.who", h(lead ? "h2" : "strong", title), lead && h("small", lead)));
+  h(
+    "div.person",
+    h("span.number", String(number)),
+    h("div.who", h(lead ? "h2" : "strong", title), lead && h("small", lead)),
+  );
 
 export const effortChip = (effort) => h(`span.chip.${effort}`, capital(effort));
 
@@ -32,7 +44,10 @@ export function nameInput(value = "") {
   const input = h("input", { value, required: true, maxLength: 200, autocomplete: "off" });
   input.setAttribute("list", names.id);
   const loaded = attempt(() => get("speakers")).then((people = []) => {
-    fill(names, people.map(({ speaker }) => h("option", { value: speaker })));
+    fill(
+      names,
+      people.map(({ speaker }) => h("option", { value: speaker })),
+    );
     return people;
   });
   return { input, names, loaded };
@@ -49,13 +64,19 @@ export function askName({ title, text, label = "Name", value, action, work }) {
 
 /** A place to drop files on, which is also a button that chooses them. */
 export function dropZone(label, hint, take, { multiple = false } = {}) {
-  const give = (files) => files.length && attempt(() => take([...files].slice(0, multiple ? undefined : 1)));
+  const give = (files) =>
+    files.length && attempt(() => take([...files].slice(0, multiple ? undefined : 1)));
   const input = h("input.unseen", { type: "file", multiple, ariaLabel: label });
   input.onchange = () => {
     give(input.files);
     input.value = "";
   };
-  const zone = h("label.drop", input, icon("upload"), h("span", h("strong", label), hint && h("small", hint)));
+  const zone = h(
+    "label.drop",
+    input,
+    icon("upload"),
+    h("span", h("strong", label), hint && h("small", hint)),
+  );
   zone.ondragover = () => zone.classList.add("over");
   zone.ondragleave = () => zone.classList.remove("over");
   zone.ondrop = (event) => {
@@ -73,7 +94,8 @@ export function progress(label) {
   const watch = (job) => {
     [id, cancel.hidden] = [job.id, false];
     const step = job.progress;
-    text.textContent = job.state === "queued" ? "Waiting for another job…" : `${step?.label ?? label}…`;
+    text.textContent =
+      job.state === "queued" ? "Waiting for another job…" : `${step?.label ?? label}…`;
     if (step?.total) Object.assign(bar, { max: step.total, value: step.done });
     else bar.removeAttribute("value");
   };
@@ -83,13 +105,27 @@ export function progress(label) {
 /** The options for files that need them: two talkers on two channels, or no header. */
 export function readingOptions(changed) {
   const number = () => h("input", { type: "number", min: 1, placeholder: "Automatic" });
-  const encodings = ["", ...session.about.raw_encodings].map((value) => h("option", { value }, value || "Automatic"));
-  const inputs = { channel: number(), track: number(), raw_rate: number(), raw_encoding: h("select", encodings) };
-  const element = h("details", { onchange: () => attempt(changed) },
+  const encodings = ["", ...session.about.raw_encodings].map((value) =>
+    h("option", { value }, value || "Automatic"),
+  );
+  const inputs = {
+    channel: number(),
+    track: number(),
+    raw_rate: number(),
+    raw_encoding: h("select", encodings),
+  };
+  const element = h(
+    "details",
+    { onchange: () => attempt(changed) },
     h("summary", "How to read the file"),
-    h("div.grid.four",
-      field("Channel", inputs.channel), field("Track", inputs.track),
-      field("Raw rate, Hz", inputs.raw_rate), field("Raw encoding", inputs.raw_encoding)));
+    h(
+      "div.grid.four",
+      field("Channel", inputs.channel),
+      field("Track", inputs.track),
+      field("Raw rate, Hz", inputs.raw_rate),
+      field("Raw encoding", inputs.raw_encoding),
+    ),
+  );
   const values = () =>
     Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, input.value || null]));
   return { element, values };

@@ -35,16 +35,21 @@ export function playButton(label, sound) {
     element.ariaPressed = String(on);
     fill(element, icon(on ? "stop" : "play"));
   };
-  const element = button("round", "", async () => {
-    if (element.ariaPressed === "true") return stop();
-    const given = await sound();
-    const ended = () => {
-      show(false);
-      given.ended?.();
-    };
-    play(given.buffer ?? given, ended, given.moved);
-    show(true);
-  }, { ariaLabel: label, title: label });
+  const element = button(
+    "round",
+    "",
+    async () => {
+      if (element.ariaPressed === "true") return stop();
+      const given = await sound();
+      const ended = () => {
+        show(false);
+        given.ended?.();
+      };
+      play(given.buffer ?? given, ended, given.moved);
+      show(true);
+    },
+    { ariaLabel: label, title: label },
+  );
   show(false);
   return element;
 }

@@ -13,7 +13,10 @@ const TICKS = [0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800];
 export async function decoded(body) {
   const reader = (await request("POST", "decode", body)).body.getReader();
   const parts = [];
-  for (let size = 0, part; size < 2 * RATE * MAX_SECONDS && (part = (await reader.read()).value); ) {
+  for (
+    let size = 0, part;
+    size < 2 * RATE * MAX_SECONDS && (part = (await reader.read()).value);
+  ) {
     parts.push(part);
     size += part.length;
   }
@@ -46,8 +49,12 @@ export function waveform(samples, { label, clicked, dragged }) {
     canvas.style.width = `${width}px`;
     Object.assign(canvas, { width: width * ratio, height: height * ratio });
     const [pen, style, body] = [canvas.getContext("2d"), getComputedStyle(canvas), height - AXIS];
-    const [quiet, lightness] = ["--wave", "--wave-lightness"].map((name) => style.getPropertyValue(name));
-    const shown = drag ? [...regions, { start: Math.min(...drag), end: Math.max(...drag), hue: 205 }] : regions;
+    const [quiet, lightness] = ["--wave", "--wave-lightness"].map((name) =>
+      style.getPropertyValue(name),
+    );
+    const shown = drag
+      ? [...regions, { start: Math.min(...drag), end: Math.max(...drag), hue: 205 }]
+      : regions;
     const hues = new Array(width);
     pen.scale(ratio, ratio);
     for (const { start, end, hue } of shown) {
@@ -81,7 +88,8 @@ export function waveform(samples, { label, clicked, dragged }) {
 
   function setPlayhead(time) {
     playhead = time;
-    if (time !== null && (xOf(time) < 0 || xOf(time) > view.clientWidth)) view.scrollLeft = time * scale() - 20;
+    if (time !== null && (xOf(time) < 0 || xOf(time) > view.clientWidth))
+      view.scrollLeft = time * scale() - 20;
     draw();
   }
 
@@ -103,18 +111,27 @@ export function waveform(samples, { label, clicked, dragged }) {
 
   return {
     duration,
-    element: h("div", view, h("div.zoom",
-      h("small", dragged ? "Drag to choose speech" : "Click a turn to hear it"),
-      button("round", icon("minus"), () => setZoom(1 / 2), { ariaLabel: "Zoom out" }),
-      button("round", icon("plus"), () => setZoom(2), { ariaLabel: "Zoom in" }))),
+    element: h(
+      "div",
+      view,
+      h(
+        "div.zoom",
+        h("small", dragged ? "Drag to choose speech" : "Click a turn to hear it"),
+        button("round", icon("minus"), () => setZoom(1 / 2), { ariaLabel: "Zoom out" }),
+        button("round", icon("plus"), () => setZoom(2), { ariaLabel: "Zoom in" }),
+      ),
+    ),
     mark(marked) {
       regions = marked;
       draw();
     },
     /** What `playButton` needs to play some regions, one after another. */
     sound(spans) {
-      if (spans[0].start >= duration) throw new Error("Only the first two hours can be played here.");
-      const buffer = joined(spans.map(({ start, end }) => samples.subarray(start * RATE, end * RATE)));
+      if (spans[0].start >= duration)
+        throw new Error("Only the first two hours can be played here.");
+      const buffer = joined(
+        spans.map(({ start, end }) => samples.subarray(start * RATE, end * RATE)),
+      );
       const moved = (played) => {
         const span = spans.find(({ start, end }) => (played -= end - start) < 0);
         setPlayhead(span ? span.end + played : null);

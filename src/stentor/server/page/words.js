@@ -21,7 +21,8 @@ export function sentence(message) {
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const seconds = (number) => `${number.toFixed(1)} s`;
-export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun) =>
+  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export function clock(time, decimals = 1) {
   time = Number(time.toFixed(decimals));

@@ -12,22 +12,27 @@ const PARTS = {
   calm: {
     title: "Read this calmly",
     lead: "Use your everyday voice, a hand's length from the microphone.",
-    script: "We left the station just after six and followed the river road north. The wind had dropped, " +
+    script:
+      "We left the station just after six and followed the river road north. The wind had dropped, " +
       "but thin smoke still hung over the bridge. Two of us checked the yard, while the others " +
       "measured the fuel and put fresh water on the truck.",
     leastSeconds: 3,
     overloaded: "It was too loud for the microphone, and is distorted. Move back a little.",
-    wrongEffort: (effort) => effort === "shouted" && "That sounded like shouting. Use your everyday voice.",
+    wrongEffort: (effort) =>
+      effort === "shouted" && "That sounded like shouting. Use your everyday voice.",
   },
   loud: {
     title: "Now shout this",
     lead: "Step back two paces first. Shout as you would across a busy street.",
-    script: "Get out of the building, now! Everybody move back! I need help over here, by the north stairs! " +
+    script:
+      "Get out of the building, now! Everybody move back! I need help over here, by the north stairs! " +
       "Can anybody hear me?",
     leastSeconds: 1.5,
     stated: "shouted",
-    overloaded: "It was too loud for the microphone, and is distorted. Step further back, or turn its input down.",
-    wrongEffort: (effort) => ["soft", "normal"].includes(effort) && "That did not sound like a shout.",
+    overloaded:
+      "It was too loud for the microphone, and is distorted. Step further back, or turn its input down.",
+    wrongEffort: (effort) =>
+      ["soft", "normal"].includes(effort) && "That did not sound like a shout.",
   },
 };
 
@@ -49,7 +54,10 @@ function recorder(name, taken) {
   const finish = () => {
     const file = wavFile(blocks, microphone.rate, `${name}.wav`);
     close();
-    return taken(file, blocks.reduce((sum, block) => sum + clippedSamples(block), 0) > CLIPPED_SHARE * samples());
+    return taken(
+      file,
+      blocks.reduce((sum, block) => sum + clippedSamples(block), 0) > CLIPPED_SHARE * samples(),
+    );
   };
   const take = (block) => {
     blocks.push(block);
@@ -73,8 +81,17 @@ function open() {
   let [speaker, recording] = ["", null];
 
   function step(index, title, ...content) {
-    fill(steps, STEPS.map((name, i) => h(i < index ? "li.past" : "li", { ariaCurrent: i === index ? "step" : null },
-      h("span", i < index ? icon("check") : String(i + 1)), h("b", name))));
+    fill(
+      steps,
+      STEPS.map((name, i) =>
+        h(
+          i < index ? "li.past" : "li",
+          { ariaCurrent: i === index ? "step" : null },
+          h("span", i < index ? icon("check") : String(i + 1)),
+          h("b", name),
+        ),
+      ),
+    );
     fill(card, h("h2", { tabIndex: -1 }, title), content);
     card.firstChild.focus();
   }
@@ -85,14 +102,32 @@ function open() {
     const onsubmit = async (event) => {
       event.preventDefault();
       const typed = input.value.trim().replace(/\s+/g, " ");
-      const known = (await loaded).find((each) => each.speaker.toLowerCase() === typed.toLowerCase());
+      const known = (await loaded).find(
+        (each) => each.speaker.toLowerCase() === typed.toLowerCase(),
+      );
       speaker = known?.speaker ?? typed;
-      if (speaker) collect(1, PARTS.calm, session.about.calm_seconds, known ? known.speech_seconds - known.loud_seconds : 0,
-        () => collect(2, PARTS.loud, session.about.loud_seconds, known?.loud_seconds ?? 0, finish));
+      if (speaker)
+        collect(
+          1,
+          PARTS.calm,
+          session.about.calm_seconds,
+          known ? known.speech_seconds - known.loud_seconds : 0,
+          () =>
+            collect(2, PARTS.loud, session.about.loud_seconds, known?.loud_seconds ?? 0, finish),
+        );
     };
-    step(0, "Who is this?",
+    step(
+      0,
+      "Who is this?",
       h("p.muted", "It takes about a minute: one passage read calmly, and a few lines shouted."),
-      h("form.stack", { onsubmit }, field("Name", input, hint), names, h("div.actions", h("button.primary", "Continue"))));
+      h(
+        "form.stack",
+        { onsubmit },
+        field("Name", input, hint),
+        names,
+        h("div.actions", h("button.primary", "Continue")),
+      ),
+    );
     input.focus();
   }
 
@@ -102,37 +137,76 @@ function open() {
     const reading = readingOptions(() => {});
 
     function showTally() {
-      const text = have >= enough ? `${seconds(have)} of speech: enough` : `${seconds(have)} of the ${enough} s needed`;
-      fill(tally, h("progress", { max: enough, value: have, ariaLabel: "Speech enrolled" }), h("small", text));
+      const text =
+        have >= enough
+          ? `${seconds(have)} of speech: enough`
+          : `${seconds(have)} of the ${enough} s needed`;
+      fill(
+        tally,
+        h("progress", { max: enough, value: have, ariaLabel: "Speech enrolled" }),
+        h("small", text),
+      );
       onward.textContent = have ? "Continue" : "Skip";
       onward.className = have >= enough ? "primary" : "";
     }
 
     async function keep(upload, line) {
-      const enrolment = await post(`${speakerPath(speaker)}/recordings`, form({ ...upload, effort: part.stated }));
+      const enrolment = await post(
+        `${speakerPath(speaker)}/recordings`,
+        form({ ...upload, effort: part.stated }),
+      );
       if (enrolment.added) have += enrolment.speech_seconds;
       showTally();
-      line("good", enrolment.added ? "Enrolled." : "This was enrolled before, and counts once.",
+      line(
+        "good",
+        enrolment.added ? "Enrolled." : "This was enrolled before, and counts once.",
         have < enough && " Please add a little more.",
-        enrolment.notes.includes("noisy") && " There is much noise; a quieter place would be better.");
+        enrolment.notes.includes("noisy") &&
+          " There is much noise; a quieter place would be better.",
+      );
       if (enrolment.sounds_like) heard.append(notice("warn", lookAlike(enrolment)));
     }
 
     async function check(audio, clipped, recorded) {
-      const [place, upload] = [heard.appendChild(h("div")), { audio, ...(recorded ? {} : reading.values()) }];
+      const [place, upload] = [
+        heard.appendChild(h("div")),
+        { audio, ...(recorded ? {} : reading.values()) },
+      ];
       let facts = null;
-      const line = (tone, ...text) => fill(place, notice(tone, h("div.heard",
-        !recorded && h("strong", audio.name),
-        facts && ["Heard:", effortChip(facts.effort), `${seconds(facts.speech_seconds)} of speech`]), h("p", text)));
-      const fail = (error) => line("bad", capital(sentence(error.message)), recorded && " Please record it again.");
+      const line = (tone, ...text) =>
+        fill(
+          place,
+          notice(
+            tone,
+            h(
+              "div.heard",
+              !recorded && h("strong", audio.name),
+              facts && [
+                "Heard:",
+                effortChip(facts.effort),
+                `${seconds(facts.speech_seconds)} of speech`,
+              ],
+            ),
+            h("p", text),
+          ),
+        );
+      const fail = (error) =>
+        line("bad", capital(sentence(error.message)), recorded && " Please record it again.");
       line("info", "Listening to it…");
       try {
         facts = await post("detect", form(upload));
-        const fault = clipped || facts.notes.includes("clipped") ? part.overloaded : part.wrongEffort(facts.effort);
+        const fault =
+          clipped || facts.notes.includes("clipped")
+            ? part.overloaded
+            : part.wrongEffort(facts.effort);
         if (recorded && facts.speech_seconds < part.leastSeconds) {
           line("warn", "That was too little speech. Please record it again, right to the end.");
         } else if (fault) {
-          const anyway = button("small", "Keep it anyway", () => keep(upload, line).catch(fail).then(() => onward.focus()));
+          const anyway = button("small", "Keep it anyway", () =>
+            keep(upload, line)
+              .catch(fail)
+              .then(() => onward.focus()),
+          );
           line("warn", fault, recorded && " Please record it again. ", anyway);
         } else await keep(upload, line);
       } catch (error) {
@@ -140,39 +214,89 @@ function open() {
       }
     }
 
-    recording = recorder(part.stated ?? "calm", (file, clipped) => (fill(heard), check(file, clipped, true)));
+    recording = recorder(
+      part.stated ?? "calm",
+      (file, clipped) => (fill(heard), check(file, clipped, true)),
+    );
     const fromFiles = async (files) => {
       fill(heard);
       for (const file of files) await check(file, false, false);
     };
     showTally();
-    step(index, `${part.title}, ${speaker}`,
+    step(
+      index,
+      `${part.title}, ${speaker}`,
       h("p.muted", part.lead),
       h(part.stated ? "blockquote.loud" : "blockquote", part.script),
       recording.element,
       heard,
-      dropZone("Or use files", "Any recordings of this person alone", fromFiles, { multiple: true }),
+      dropZone("Or use files", "Any recordings of this person alone", fromFiles, {
+        multiple: true,
+      }),
       reading.element,
-      h("div.foot", tally, h("div.actions", button("", "Start again", () => (recording.close(), askWho())), onward)));
+      h(
+        "div.foot",
+        tally,
+        h(
+          "div.actions",
+          button("", "Start again", () => (recording.close(), askWho())),
+          onward,
+        ),
+      ),
+    );
   }
 
   async function finish() {
     const person = (await get("speakers")).find((each) => each.speaker === speaker);
-    const another = button("primary", person ? "Enrol another person" : "Start again", () => askWho());
-    if (!person) return step(3, "Nothing was enrolled", h("p.muted", "No recording was kept."), h("div.actions", another));
+    const another = button("primary", person ? "Enrol another person" : "Start again", () =>
+      askWho(),
+    );
+    if (!person)
+      return step(
+        3,
+        "Nothing was enrolled",
+        h("p.muted", "No recording was kept."),
+        h("div.actions", another),
+      );
     const { advice } = await get(speakerPath(speaker));
-    step(3, `${speaker} is enrolled`,
-      h("div.person", avatar(speaker), h("div.who", h("strong", speaker),
-        h("small", `${count(person.recordings, "recording")} · ${seconds(person.speech_seconds)} of speech`))),
-      advice.length && notice("info", h("strong", "What would help most"),
-        h("ul", advice.map((line) => h("li", capital(sentence(line)))))),
-      h("div.actions", h("a.button", { href: "#live" }, "Try it live"), another));
+    step(
+      3,
+      `${speaker} is enrolled`,
+      h(
+        "div.person",
+        avatar(speaker),
+        h(
+          "div.who",
+          h("strong", speaker),
+          h(
+            "small",
+            `${count(person.recordings, "recording")} · ${seconds(person.speech_seconds)} of speech`,
+          ),
+        ),
+      ),
+      advice.length &&
+        notice(
+          "info",
+          h("strong", "What would help most"),
+          h(
+            "ul",
+            advice.map((line) => h("li", capital(sentence(line)))),
+          ),
+        ),
+      h("div.actions", h("a.button", { href: "#live" }, "Try it live"), another),
+    );
   }
 
   askWho();
-  const element = h("section.narrow",
-    heading("Enrol", "Teach Stentor a voice. A person's own shouts are what lets it name them in an emergency."),
-    steps, card);
+  const element = h(
+    "section.narrow",
+    heading(
+      "Enrol",
+      "Teach Stentor a voice. A person's own shouts are what lets it name them in an emergency.",
+    ),
+    steps,
+    card,
+  );
   return { element, enter: (name) => name && askWho(name), leave: () => recording?.close() };
 }
 

@@ -13,35 +13,53 @@ const MAX_UNSENT_BYTES = 2 ** 21;
 function turnRow({ id, heard, turn, evidence, confirmed }) {
   const time = new Date(heard).toLocaleTimeString([], { hourCycle: "h23" });
   const enrol = async (speaker) => reportEnrolment(await post(`review/${id}/confirm`, { speaker }));
-  const correct = () => askName({
-    title: "Who was this?",
-    text: "The turn is enrolled under this name, so be sure of it. A new name makes a new person.",
-    action: "Enrol",
-    work: enrol,
-  });
+  const correct = () =>
+    askName({
+      title: "Who was this?",
+      text: "The turn is enrolled under this name, so be sure of it. A new name makes a new person.",
+      action: "Enrol",
+      work: enrol,
+    });
   const actions = confirmed
     ? h("span.confirmed", icon("check"), h("span", "Enrolled as ", h("b", confirmed)))
     : [
-      turn.speaker && button("small", "Confirm", () => enrol(turn.speaker), { title: `Enrol as ${turn.speaker}` }),
-      button("small", turn.speaker ? "Correct" : "Name", correct),
-    ];
-  return h(`li.turn.${turn.effort}`,
+        turn.speaker &&
+          button("small", "Confirm", () => enrol(turn.speaker), {
+            title: `Enrol as ${turn.speaker}`,
+          }),
+        button("small", turn.speaker ? "Correct" : "Name", correct),
+      ];
+  return h(
+    `li.turn.${turn.effort}`,
     avatar(turn.speaker),
-    h("div.who",
+    h(
+      "div.who",
       h("strong", voiceName(turn), !turn.speaker && h("span.muted", ` on ${turn.file}`)),
-      h("small", [verdict(turn), evidence && capital(evidence)].filter(Boolean).join(" · "))),
-    h("div.facts",
+      h("small", [verdict(turn), evidence && capital(evidence)].filter(Boolean).join(" · ")),
+    ),
+    h(
+      "div.facts",
       effortChip(turn.effort),
-      h("div.when", h("span", turn.file), h("small", `${time} · ${seconds(turn.end - turn.start)}`))),
+      h(
+        "div.when",
+        h("span", turn.file),
+        h("small", `${time} · ${seconds(turn.end - turn.start)}`),
+      ),
+    ),
     playButton(`Play ${voiceName(turn)}, ${time}`, () => fetched(`review/${id}/audio`)),
-    h("div.actions", actions));
+    h("div.actions", actions),
+  );
 }
 
 function microphoneControl() {
   const meter = levelMeter();
   let [microphone, stream] = [null, null];
   const show = () => {
-    fill(toggle, icon(microphone ? "stop" : "enrol"), microphone ? "Stop listening" : "Listen to the microphone");
+    fill(
+      toggle,
+      icon(microphone ? "stop" : "enrol"),
+      microphone ? "Stop listening" : "Listen to the microphone",
+    );
     toggle.className = microphone ? "danger" : "primary";
     meter.element.hidden = !microphone;
     document.body.classList.toggle("listening", Boolean(microphone));
@@ -58,14 +76,16 @@ function microphoneControl() {
   };
   const take = (block) => {
     meter.show(block);
-    if (stream?.bufferedAmount > MAX_UNSENT_BYTES) fail("The connection is too slow for the microphone.");
+    if (stream?.bufferedAmount > MAX_UNSENT_BYTES)
+      fail("The connection is too slow for the microphone.");
     else if (stream?.readyState === WebSocket.OPEN) stream.send(block);
   };
   const toggle = button("primary", "", async () => {
     if (microphone) return stop();
     microphone = await openMicrophone(take, () => fail("The microphone was unplugged."));
     const own = (stream = socket(`listen?rate=${microphone.rate}&name=Microphone`));
-    own.onclose = ({ reason }) => stream === own && fail(reason || "The microphone's connection was closed.");
+    own.onclose = ({ reason }) =>
+      stream === own && fail(reason || "The microphone's connection was closed.");
     show();
   });
   show();
@@ -80,9 +100,15 @@ function open() {
     pause.textContent = paused ? "Resume" : "Pause";
     render();
   });
-  const nothing = empty("live", "No turns yet",
-    h("p", "Turn on the microphone and speak, or connect a stream. Each turn appears here as it ends."),
-    h("p", "Programs send audio to ", h("code", "/v1/listen?rate=16000&name=…")));
+  const nothing = empty(
+    "live",
+    "No turns yet",
+    h(
+      "p",
+      "Turn on the microphone and speak, or connect a stream. Each turn appears here as it ends.",
+    ),
+    h("p", "Programs send audio to ", h("code", "/v1/listen?rate=16000&name=…")),
+  );
   const [reviews, rows] = [new Map(), new Map()];
   let [shown, streams, paused, holding] = [[], null, false, null];
   // Rows stay put while the pointer is on its way to a button, or it could enrol the wrong turn.
@@ -98,7 +124,12 @@ function open() {
     const names = [...new Set([only.value, ...(streams ?? []), ...heard])].filter(Boolean).sort();
     if (names.join() !== only.dataset.names) {
       const chosen = only.value;
-      fill(only, ["", ...names].map((value) => h("option", { value, selected: value === chosen }, value || "All streams")));
+      fill(
+        only,
+        ["", ...names].map((value) =>
+          h("option", { value, selected: value === chosen }, value || "All streams"),
+        ),
+      );
       only.dataset.names = names.join();
     }
     if (paused || holding) return;
@@ -141,17 +172,34 @@ function open() {
 
   async function enter() {
     const nobody = !(await get("speakers")).length;
-    fill(advice, nobody && notice("info",
-      "Nobody is enrolled yet, so voices are only told apart. ", h("a", { href: "#enrol" }, "Enrol somebody"), "."));
+    fill(
+      advice,
+      nobody &&
+        notice(
+          "info",
+          "Nobody is enrolled yet, so voices are only told apart. ",
+          h("a", { href: "#enrol" }, "Enrol somebody"),
+          ".",
+        ),
+    );
   }
 
   connect();
   render();
-  const element = h("section",
-    heading("Live", "Who is speaking, on every stream. Confirm a turn to enrol it.", microphoneControl()),
+  const element = h(
+    "section",
+    heading(
+      "Live",
+      "Who is speaking, on every stream. Confirm a turn to enrol it.",
+      microphoneControl(),
+    ),
     advice,
     h("div.card.flush", h("div.bar", status, only, pause), list, nothing),
-    h("p.footnote", "“100 to 1 for Ana” means that the voice fits Ana 100 times better than someone else."));
+    h(
+      "p.footnote",
+      "“100 to 1 for Ana” means that the voice fits Ana 100 times better than someone else.",
+    ),
+  );
   return { element, enter };
 }
 

@@ -1,6 +1,18 @@
 // People: who is enrolled and what they lack, and mending mistakes.
 import { get, post, request, speakerPath } from "../api.js";
-import { attempt, button, dialog, empty, field, fill, h, heading, icon, notice, toast } from "../dom.js";
+import {
+  attempt,
+  button,
+  dialog,
+  empty,
+  field,
+  fill,
+  h,
+  heading,
+  icon,
+  notice,
+  toast,
+} from "../dom.js";
 import { askName, avatar, effortChip } from "../parts.js";
 import { fetched, playButton } from "../player.js";
 import { capital, count, seconds, sentence } from "../words.js";
@@ -9,12 +21,31 @@ import { soundChecks } from "./soundcheck.js";
 const MAX_LISTED = 200;
 
 function open() {
-  const [list, detail, rest] = [h("ul.rows", { ariaLabel: "People" }), h("div.card.flush"), h("p.rest")];
-  const search = h("input", { type: "search", placeholder: "Find a person", ariaLabel: "Find a person", oninput: showList });
-  const columns = h("div.columns", h("div.card.flush", h("div.bar", search), h("div.scrolling", list, rest)), detail);
-  const nobody = h("div.card", empty("people", "Nobody is enrolled",
-    h("p", "Enrol a person from the microphone or from files. It takes about a minute."),
-    h("a.button.primary", { href: "#enrol" }, "Enrol the first person")));
+  const [list, detail, rest] = [
+    h("ul.rows", { ariaLabel: "People" }),
+    h("div.card.flush"),
+    h("p.rest"),
+  ];
+  const search = h("input", {
+    type: "search",
+    placeholder: "Find a person",
+    ariaLabel: "Find a person",
+    oninput: showList,
+  });
+  const columns = h(
+    "div.columns",
+    h("div.card.flush", h("div.bar", search), h("div.scrolling", list, rest)),
+    detail,
+  );
+  const nobody = h(
+    "div.card",
+    empty(
+      "people",
+      "Nobody is enrolled",
+      h("p", "Enrol a person from the microphone or from files. It takes about a minute."),
+      h("a.button.primary", { href: "#enrol" }, "Enrol the first person"),
+    ),
+  );
   const checks = soundChecks();
   const toChecks = button("", "Sound check", checks.reveal, { hidden: true });
   let [people, chosen] = [[], null];
@@ -38,26 +69,50 @@ function open() {
   }
 
   function showList() {
-    const found = people.filter(({ speaker }) => speaker.toLowerCase().includes(search.value.trim().toLowerCase()));
-    fill(list, found.slice(0, MAX_LISTED).map(({ speaker, lacks }) => {
-      const onclick = () => attempt(async () => {
-        chosen = speaker;
-        showList();
-        await showPerson();
-        detail.querySelector("h2").focus();
-      });
-      return h("li", h("button.person", { onclick, ariaCurrent: speaker === chosen ? "true" : null }, avatar(speaker),
-        h("span.who", h("strong", speaker),
-          lacks.length ? h("small.lacks", `Lacks ${lacks.join(", ")}`) : h("small.ready", "Lacks nothing"))));
-    }));
-    rest.textContent = found.length > MAX_LISTED ? `And ${found.length - MAX_LISTED} more. Type to find them.` : "";
+    const found = people.filter(({ speaker }) =>
+      speaker.toLowerCase().includes(search.value.trim().toLowerCase()),
+    );
+    fill(
+      list,
+      found.slice(0, MAX_LISTED).map(({ speaker, lacks }) => {
+        const onclick = () =>
+          attempt(async () => {
+            chosen = speaker;
+            showList();
+            await showPerson();
+            detail.querySelector("h2").focus();
+          });
+        return h(
+          "li",
+          h(
+            "button.person",
+            { onclick, ariaCurrent: speaker === chosen ? "true" : null },
+            avatar(speaker),
+            h(
+              "span.who",
+              h("strong", speaker),
+              lacks.length
+                ? h("small.lacks", `Lacks ${lacks.join(", ")}`)
+                : h("small.ready", "Lacks nothing"),
+            ),
+          ),
+        );
+      }),
+    );
+    rest.textContent =
+      found.length > MAX_LISTED ? `And ${found.length - MAX_LISTED} more. Type to find them.` : "";
     if (!found.length) rest.textContent = "Nobody has that name.";
   }
 
   async function rename(speaker) {
     const input = h("input", { value: speaker, required: true, maxLength: 200 });
     const work = () => request("PATCH", speakerPath(speaker), { speaker: input.value });
-    const answer = await dialog({ title: `Rename ${speaker}`, content: field("Name", input), action: "Rename", work });
+    const answer = await dialog({
+      title: `Rename ${speaker}`,
+      content: field("Name", input),
+      action: "Rename",
+      work,
+    });
     await changed(answer, `Renamed ${speaker} to ${input.value.trim()}.`, input.value.trim());
   }
 
@@ -74,54 +129,129 @@ function open() {
 
   async function erase(title, text, path, message) {
     const content = h("p", text, " This cannot be undone.");
-    await changed(await dialog({ title, content, action: "Erase", danger: true, work: () => request("DELETE", path) }), message);
+    await changed(
+      await dialog({
+        title,
+        content,
+        action: "Erase",
+        danger: true,
+        work: () => request("DELETE", path),
+      }),
+      message,
+    );
   }
 
-  function recordingRow({ id, file, effort, speech_seconds, notes, day, audio_kept, speaker }, _, all) {
+  function recordingRow(
+    { id, file, effort, speech_seconds, notes, day, audio_kept, speaker },
+    _,
+    all,
+  ) {
     const name = file.split(/[/\\]/).at(-1);
     const when = day && (/^\d{4}-\d\d-/.test(day) ? day : `session ${day}`);
-    const last = all.length === 1 ? ` It is the last recording of ${speaker}, who goes with it.` : "";
+    const last =
+      all.length === 1 ? ` It is the last recording of ${speaker}, who goes with it.` : "";
     const move = async () => {
-      const work = async (to) => (await request("PATCH", `recordings/${id}`, { speaker: to })).json();
-      const moved = await askName({ title: "Whose voice is it?", text: `${name} moves to them.${last}`, action: "Move", work });
+      const work = async (to) =>
+        (await request("PATCH", `recordings/${id}`, { speaker: to })).json();
+      const moved = await askName({
+        title: "Whose voice is it?",
+        text: `${name} moves to them.${last}`,
+        action: "Move",
+        work,
+      });
       await changed(moved, `Moved to ${moved?.speaker}.`);
     };
-    const player = playButton(audio_kept ? `Play ${name}` : "The audio was not kept", () => fetched(`recordings/${id}/audio`));
+    const player = playButton(audio_kept ? `Play ${name}` : "The audio was not kept", () =>
+      fetched(`recordings/${id}/audio`),
+    );
     player.disabled = !audio_kept;
-    return h("li.recording", player,
-      h("div.who", h("strong", { title: file }, name), h("small", [seconds(speech_seconds), when, ...notes].filter(Boolean).join(" · "))),
+    return h(
+      "li.recording",
+      player,
+      h(
+        "div.who",
+        h("strong", { title: file }, name),
+        h("small", [seconds(speech_seconds), when, ...notes].filter(Boolean).join(" · ")),
+      ),
       effortChip(effort),
-      h("div.actions",
+      h(
+        "div.actions",
         button("small", "Move", move, { ariaLabel: `Move ${name}` }),
-        button("small.risky", "Erase", () => erase(`Erase ${name}?`, `Its audio and voiceprint are erased.${last}`,
-          `recordings/${id}`, "Erased the recording."), { ariaLabel: `Erase ${name}` })));
+        button(
+          "small.risky",
+          "Erase",
+          () =>
+            erase(
+              `Erase ${name}?`,
+              `Its audio and voiceprint are erased.${last}`,
+              `recordings/${id}`,
+              "Erased the recording.",
+            ),
+          { ariaLabel: `Erase ${name}` },
+        ),
+      ),
+    );
   }
 
   async function showPerson() {
     const { speaker, recordings, advice } = await get(speakerPath(chosen));
     if (speaker !== chosen) return;
     const speech = recordings.reduce((sum, recording) => sum + recording.speech_seconds, 0);
-    fill(detail,
-      h("div.stack.padded",
-        h("div.foot",
-          h("div.person", avatar(speaker), h("div.who", h("h2", { tabIndex: -1 }, speaker),
-            h("small", `${count(recordings.length, "recording")} · ${seconds(speech)} of speech`))),
-          h("div.actions",
+    fill(
+      detail,
+      h(
+        "div.stack.padded",
+        h(
+          "div.foot",
+          h(
+            "div.person",
+            avatar(speaker),
+            h(
+              "div.who",
+              h("h2", { tabIndex: -1 }, speaker),
+              h("small", `${count(recordings.length, "recording")} · ${seconds(speech)} of speech`),
+            ),
+          ),
+          h(
+            "div.actions",
             button("small", "Rename", () => rename(speaker)),
             people.length > 1 && button("small", "Merge", () => merge(speaker)),
-            button("small.risky", "Erase person", () => erase(`Erase ${speaker}?`,
-              "Their name, audio and voiceprints are erased.", speakerPath(speaker), `Erased ${speaker}.`)))),
-        notice(advice.length ? "info" : "good",
+            button("small.risky", "Erase person", () =>
+              erase(
+                `Erase ${speaker}?`,
+                "Their name, audio and voiceprints are erased.",
+                speakerPath(speaker),
+                `Erased ${speaker}.`,
+              ),
+            ),
+          ),
+        ),
+        notice(
+          advice.length ? "info" : "good",
           h("strong", advice.length ? "What would help most" : "Nothing more is needed"),
-          h("ul", advice.map((line) => h("li", capital(sentence(line))))),
-          h("a", { href: `#enrol/${encodeURIComponent(speaker)}` }, "Add recordings"))),
-      h("ul.rows.ruled", { ariaLabel: "Recordings" }, recordings.map(recordingRow)));
+          h(
+            "ul",
+            advice.map((line) => h("li", capital(sentence(line)))),
+          ),
+          h("a", { href: `#enrol/${encodeURIComponent(speaker)}` }, "Add recordings"),
+        ),
+      ),
+      h("ul.rows.ruled", { ariaLabel: "Recordings" }, recordings.map(recordingRow)),
+    );
   }
 
-  const element = h("section",
-    heading("People", "Who is enrolled, and what would make each easier to name.",
-      toChecks, h("a.button.primary", { href: "#enrol" }, icon("plus"), "Enrol a person")),
-    nobody, columns, checks.element);
+  const element = h(
+    "section",
+    heading(
+      "People",
+      "Who is enrolled, and what would make each easier to name.",
+      toChecks,
+      h("a.button.primary", { href: "#enrol" }, icon("plus"), "Enrol a person"),
+    ),
+    nobody,
+    columns,
+    checks.element,
+  );
   return { element, enter: () => refresh() };
 }
 

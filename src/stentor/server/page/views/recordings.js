@@ -1,24 +1,49 @@
 // Recordings: who speaks when in a file.
 import { form, post, request, runJob, save, speakerPath } from "../api.js";
 import { button, fill, h, heading, icon, notice } from "../dom.js";
-import { askName, avatar, dropZone, effortChip, nthHue, progress, readingOptions, reportEnrolment } from "../parts.js";
+import {
+  askName,
+  avatar,
+  dropZone,
+  effortChip,
+  nthHue,
+  progress,
+  readingOptions,
+  reportEnrolment,
+} from "../parts.js";
 import { playButton, stop } from "../player.js";
 import { decoded, waveform } from "../waveform.js";
 import { capital, clock, count, seconds, sentence, verdict, voiceName } from "../words.js";
 
-const EXPORTS = { "turns.csv": "CSV", "turns.rttm": "RTTM", "turns.TextGrid": "TextGrid", "timeline.html": "Timeline" };
+const EXPORTS = {
+  "turns.csv": "CSV",
+  "turns.rttm": "RTTM",
+  "turns.TextGrid": "TextGrid",
+  "timeline.html": "Timeline",
+};
 const PAGE_TURNS = 200;
 const ENROLLED_TURNS = 30; // of each effort: the longest
 
 /** Enrol a voice's calm turns and its shouts apart, since the store keeps the two apart. */
 async function enrolTurns(speaker, turns, upload) {
   const alone = turns.filter((turn) => !turn.overlap.length);
-  const usable = (alone.length ? alone : turns).toSorted((a, b) => b.end - b.start - (a.end - a.start));
-  const groups = [false, true].map((loud) => usable.filter((turn) => (turn.effort === "shouted") === loud));
-  const results = await Promise.allSettled(groups.filter((group) => group.length).map((group) => {
-    const time = group.slice(0, ENROLLED_TURNS).map(({ start, end }) => `${start.toFixed(2)}-${end.toFixed(2)}`).join();
-    return post(`${speakerPath(speaker)}/recordings`, form({ ...upload, time }));
-  }));
+  const usable = (alone.length ? alone : turns).toSorted(
+    (a, b) => b.end - b.start - (a.end - a.start),
+  );
+  const groups = [false, true].map((loud) =>
+    usable.filter((turn) => (turn.effort === "shouted") === loud),
+  );
+  const results = await Promise.allSettled(
+    groups
+      .filter((group) => group.length)
+      .map((group) => {
+        const time = group
+          .slice(0, ENROLLED_TURNS)
+          .map(({ start, end }) => `${start.toFixed(2)}-${end.toFixed(2)}`)
+          .join();
+        return post(`${speakerPath(speaker)}/recordings`, form({ ...upload, time }));
+      }),
+  );
   const done = results.find((result) => result.value);
   if (!done) throw results[0].reason;
   return reportEnrolment(done.value).speaker;
@@ -29,7 +54,10 @@ function scanned(job, samples, upload) {
   const voices = Map.groupBy(segments, (turn) => turn.voice);
   const hues = new Map([...voices.keys()].map((voice, i) => [voice, nthHue(i)]));
   const [names, players] = [new Map(), []];
-  const [cast, list] = [h("ul.rows", { ariaLabel: "Voices" }), h("ol.rows", { ariaLabel: "Turns" })];
+  const [cast, list] = [
+    h("ul.rows", { ariaLabel: "Voices" }),
+    h("ol.rows", { ariaLabel: "Turns" }),
+  ];
   const more = button("wide", "Show more turns", () => showTurns(players.length + PAGE_TURNS));
   const clicked = (time) => {
     const index = segments.findIndex(({ start, end }) => start <= time && time <= end);
@@ -55,23 +83,52 @@ function scanned(job, samples, upload) {
 
   function voiceRow([voice, turns]) {
     const talking = turns.reduce((sum, turn) => sum + turn.end - turn.start, 0);
-    return h("li.person", face(turns[0]),
-      h("div.who", h("strong", nameOf(turns[0])), h("small", `${count(turns.length, "turn")} · ${clock(talking, 0)}`)),
-      !turns[0].speaker && !names.has(voice) && button("small", "Name", () => nameVoice(voice, turns)),
-      playButton(`Play ${nameOf(turns[0])}`, () => wave.sound(turns.slice(0, ENROLLED_TURNS))));
+    return h(
+      "li.person",
+      face(turns[0]),
+      h(
+        "div.who",
+        h("strong", nameOf(turns[0])),
+        h("small", `${count(turns.length, "turn")} · ${clock(talking, 0)}`),
+      ),
+      !turns[0].speaker &&
+        !names.has(voice) &&
+        button("small", "Name", () => nameVoice(voice, turns)),
+      playButton(`Play ${nameOf(turns[0])}`, () => wave.sound(turns.slice(0, ENROLLED_TURNS))),
+    );
   }
 
   function showTurns(wanted) {
     for (const turn of segments.slice(players.length, wanted)) {
-      const said = names.has(turn.voice) ? ["Named by you"] : [verdict(turn), capital(evidence[players.length] ?? "")];
-      const others = turn.overlap.map((voice) => (voices.has(voice) ? nameOf(voices.get(voice)[0]) : voice));
-      players.push(playButton(`Play ${nameOf(turn)}, ${clock(turn.start)}`, () => wave.sound([turn])));
-      list.append(h("li.turn", face(turn),
-        h("div.who", h("strong", nameOf(turn)),
-          h("small", [...said, others.length && `with ${others.join(", ")}`].filter(Boolean).join(" · "))),
-        h("div.facts", effortChip(turn.effort),
-          h("div.when", h("span", clock(turn.start)), h("small", seconds(turn.end - turn.start)))),
-        players.at(-1)));
+      const said = names.has(turn.voice)
+        ? ["Named by you"]
+        : [verdict(turn), capital(evidence[players.length] ?? "")];
+      const others = turn.overlap.map((voice) =>
+        voices.has(voice) ? nameOf(voices.get(voice)[0]) : voice,
+      );
+      players.push(
+        playButton(`Play ${nameOf(turn)}, ${clock(turn.start)}`, () => wave.sound([turn])),
+      );
+      list.append(
+        h(
+          "li.turn",
+          face(turn),
+          h(
+            "div.who",
+            h("strong", nameOf(turn)),
+            h(
+              "small",
+              [...said, others.length && `with ${others.join(", ")}`].filter(Boolean).join(" · "),
+            ),
+          ),
+          h(
+            "div.facts",
+            effortChip(turn.effort),
+            h("div.when", h("span", clock(turn.start)), h("small", seconds(turn.end - turn.start))),
+          ),
+          players.at(-1),
+        ),
+      );
     }
     more.hidden = players.length === segments.length;
   }
@@ -82,22 +139,38 @@ function scanned(job, samples, upload) {
     showTurns(Math.max(players.splice(0).length, PAGE_TURNS));
   }
 
-  const exports = job.files.map((name) => button("small", [icon("download"), EXPORTS[name]], async () => {
-    const response = await request("POST", `jobs/${job.id}/${name}`, { names: Object.fromEntries(names) });
-    await save(response, `${file.replace(/\.[^.]*$/, "")}-${name}`);
-  }));
+  const exports = job.files.map((name) =>
+    button("small", [icon("download"), EXPORTS[name]], async () => {
+      const response = await request("POST", `jobs/${job.id}/${name}`, {
+        names: Object.fromEntries(names),
+      });
+      await save(response, `${file.replace(/\.[^.]*$/, "")}-${name}`);
+    }),
+  );
   wave.mark(segments.map(({ start, end, voice }) => ({ start, end, hue: hues.get(voice) })));
   render();
   return [
-    h("div.card.stack",
-      h("div.foot",
-        h("div.who", h("h2", file),
-          h("small", `${clock(job.result.seconds, 0)} · ${count(voices.size, "voice")} · ${count(segments.length, "turn")}`)),
-        h("div.actions", { role: "group", ariaLabel: "Export" }, exports)),
-      wave.element),
-    h("div.columns",
+    h(
+      "div.card.stack",
+      h(
+        "div.foot",
+        h(
+          "div.who",
+          h("h2", file),
+          h(
+            "small",
+            `${clock(job.result.seconds, 0)} · ${count(voices.size, "voice")} · ${count(segments.length, "turn")}`,
+          ),
+        ),
+        h("div.actions", { role: "group", ariaLabel: "Export" }, exports),
+      ),
+      wave.element,
+    ),
+    h(
+      "div.columns",
       h("div.card.flush", h("h2.bar", "Voices"), cast),
-      h("div.card.flush", h("h2.bar", "Turns"), list, more)),
+      h("div.card.flush", h("h2.bar", "Turns"), list, more),
+    ),
   ];
 }
 
@@ -107,7 +180,11 @@ function open() {
 
   async function scan() {
     if (!audio) return;
-    const [working, upload, own] = [progress("Reading the file"), { audio, ...reading.values() }, ++latest];
+    const [working, upload, own] = [
+      progress("Reading the file"),
+      { audio, ...reading.values() },
+      ++latest,
+    ];
     stop();
     fill(result, h("div.card", working.element));
     zone.classList.remove("tall");
@@ -122,12 +199,18 @@ function open() {
   }
 
   const reading = readingOptions(scan);
-  const zone = dropZone("Drop a recording here, or choose one", "Audio or video, in almost any format. It is not kept.",
-    ([file]) => ((audio = file), scan()));
+  const zone = dropZone(
+    "Drop a recording here, or choose one",
+    "Audio or video, in almost any format. It is not kept.",
+    ([file]) => ((audio = file), scan()),
+  );
   zone.classList.add("tall");
-  const element = h("section",
+  const element = h(
+    "section",
     heading("Recordings", "Find who speaks when in a call, a radio log or a video."),
-    h("div.stack.close", zone, reading.element), result);
+    h("div.stack.close", zone, reading.element),
+    result,
+  );
   return { element };
 }
 

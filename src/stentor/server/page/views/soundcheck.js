@@ -13,22 +13,50 @@ function forecast({ held_out, named_before, named_after }) {
 }
 
 export function soundChecks() {
-  const [list, result] = [h("ul.rows.ruled", { ariaLabel: "Links" }), h("div.stack.close", { role: "status" })];
-  const [name, reading] = [h("input", { maxLength: 200, placeholder: "Such as: Fireground radio" }), readingOptions(() => {})];
+  const [list, result] = [
+    h("ul.rows.ruled", { ariaLabel: "Links" }),
+    h("div.stack.close", { role: "status" }),
+  ];
+  const [name, reading] = [
+    h("input", { maxLength: 200, placeholder: "Such as: Fireground radio" }),
+    readingOptions(() => {}),
+  ];
 
   function linkRow(link) {
     const erase = async () => {
-      const content = h("p", "Its audio is erased, with all that was learned from it. This cannot be undone.");
+      const content = h(
+        "p",
+        "Its audio is erased, with all that was learned from it. This cannot be undone.",
+      );
       const work = () => request("DELETE", linkPath(link.name));
-      if (!(await dialog({ title: `Erase ${link.name}?`, content, action: "Erase", danger: true, work }))) return;
+      if (
+        !(await dialog({
+          title: `Erase ${link.name}?`,
+          content,
+          action: "Erase",
+          danger: true,
+          work,
+        }))
+      )
+        return;
       fill(result);
       await showLinks();
       name.focus();
     };
-    return h("li.person", h("span.avatar.nobody", icon("live")),
-      h("div.who", h("strong", link.name), h("small", forecast(link)),
-        h("small", `${link.day} · ${count(link.clips, "clip")} · ${link.speakers} of ${link.enrolled} people heard`)),
-      button("small.risky", "Erase", erase, { ariaLabel: `Erase ${link.name}` }));
+    return h(
+      "li.person",
+      h("span.avatar.nobody", icon("live")),
+      h(
+        "div.who",
+        h("strong", link.name),
+        h("small", forecast(link)),
+        h(
+          "small",
+          `${link.day} · ${count(link.clips, "clip")} · ${link.speakers} of ${link.enrolled} people heard`,
+        ),
+      ),
+      button("small.risky", "Erase", erase, { ariaLabel: `Erase ${link.name}` }),
+    );
   }
 
   async function showLinks() {
@@ -44,9 +72,16 @@ export function soundChecks() {
     const working = progress("Finding the script in the recording");
     fill(result, working.element);
     try {
-      const job = await runJob(linkPath(name.value), form({ audio, ...reading.values() }), working.watch);
-      fill(result, notice("good", h("strong", `Learned ${job.result.name}. `), forecast(job.result)),
-        job.notes.map((note) => notice("warn", sentence(note))));
+      const job = await runJob(
+        linkPath(name.value),
+        form({ audio, ...reading.values() }),
+        working.watch,
+      );
+      fill(
+        result,
+        notice("good", h("strong", `Learned ${job.result.name}. `), forecast(job.result)),
+        job.notes.map((note) => notice("warn", sentence(note))),
+      );
       name.value = "";
       await showLinks();
     } catch (error) {
@@ -54,24 +89,60 @@ export function soundChecks() {
     }
   }
 
-  const length = h("select", [2, 6, 15, 30].map((value) => h("option", { value, selected: value === 6 }, `${value} minutes`)));
-  const script = async () => save(await request("POST", "soundcheck-script", { minutes: Number(length.value) }), "sound-check.wav");
-  const element = h("div.card.flush", { hidden: true },
-    h("div.stack.padded",
+  const length = h(
+    "select",
+    [2, 6, 15, 30].map((value) =>
+      h("option", { value, selected: value === 6 }, `${value} minutes`),
+    ),
+  );
+  const script = async () =>
+    save(
+      await request("POST", "soundcheck-script", { minutes: Number(length.value) }),
+      "sound-check.wav",
+    );
+  const element = h(
+    "div.card.flush",
+    { hidden: true },
+    h(
+      "div.stack.padded",
       h("h2", { tabIndex: -1 }, "Sound check"),
-      h("p.muted", "A radio, a telephone or a mask changes voices. Play one file through yours, and Stentor learns how."),
-      h("ol.grid.three.guide",
-        h("li.stack.close", numbered(1, "Get the script"),
-          h("small", "A few minutes of the enrolled people's voices. Keep it as private as the store."),
+      h(
+        "p.muted",
+        "A radio, a telephone or a mask changes voices. Play one file through yours, and Stentor learns how.",
+      ),
+      h(
+        "ol.grid.three.guide",
+        h(
+          "li.stack.close",
+          numbered(1, "Get the script"),
+          h(
+            "small",
+            "A few minutes of the enrolled people's voices. Keep it as private as the store.",
+          ),
           field("At most", length),
-          button("", [icon("download"), "Download the script"], script)),
-        h("li.stack.close", numbered(2, "Play it over the link"),
-          h("small", "Play all of it into the radio, at a speaking level. Record what comes out at the far end, " +
-            "the way that real traffic is recorded.")),
-        h("li.stack.close", numbered(3, "Add the recording"),
-          field("The link's name", name), dropZone("Add the far end's recording", "", learn), reading.element)),
-      result),
-    list);
+          button("", [icon("download"), "Download the script"], script),
+        ),
+        h(
+          "li.stack.close",
+          numbered(2, "Play it over the link"),
+          h(
+            "small",
+            "Play all of it into the radio, at a speaking level. Record what comes out at the far end, " +
+              "the way that real traffic is recorded.",
+          ),
+        ),
+        h(
+          "li.stack.close",
+          numbered(3, "Add the recording"),
+          field("The link's name", name),
+          dropZone("Add the far end's recording", "", learn),
+          reading.element,
+        ),
+      ),
+      result,
+    ),
+    list,
+  );
   const refresh = async (people) => {
     await showLinks();
     element.hidden = !people.length && list.hidden;
