@@ -5,8 +5,9 @@ registerProcessor(
     block = new Int16Array(Math.round(sampleRate / 20));
     filled = 0;
 
-    process([[samples = []]]) {
-      for (const sample of samples) {
+    /** @param {Float32Array[][]} inputs */
+    process([[samples]]) {
+      for (const sample of samples ?? []) {
         this.block[this.filled++] = Math.max(-1, Math.min(1, sample)) * 32767;
         if (this.filled === this.block.length) {
           this.port.postMessage(this.block);

@@ -1,5 +1,5 @@
 // Building elements. Strings only ever become text nodes, so no name can turn into markup.
-import { sentence } from "./words.js";
+import { explain } from "./words.js";
 
 const ICONS = {
   live: "M12 12h.01M8.5 8.5a5 5 0 0 0 0 7M15.5 8.5a5 5 0 0 1 0 7M5.6 5.6a9 9 0 0 0 0 12.8M18.4 5.6a9 9 0 0 1 0 12.8",
@@ -21,20 +21,27 @@ const TOAST_MS = 8000;
 let fields = 0;
 
 /** `h("button.primary", { onclick }, "Save")`. The properties are optional. */
-export function h(selector, ...rest) {
-  const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
-  if (classes.length) element.className = classes.join(" ");
-  if (rest[0]?.constructor === Object) Object.assign(element, rest.shift());
-  return fill(element, rest);
-}
+export const h = /** @type {Build} */ (
+  (selector, first, ...rest) => {
+    const [tag, ...classes] = selector.split(".");
+    const element = document.createElement(tag);
+    if (classes.length) element.className = classes.join(" ");
+    if (first?.constructor === Object) return fill(Object.assign(element, first), rest);
+    return fill(element, /** @type {Child} */ (first), rest);
+  }
+);
 
-/** Replace an element's children. Lists are flattened, and what is false or empty is left out. */
+/** @type {(child: Child) => (Node | string)[]} */
+const flat = (child) => (Array.isArray(child) ? child.flatMap(flat) : child ? [child] : []);
+
+// Replace an element's children. Lists are flattened, and what is false or empty is left out.
+/** @template {Element} E @param {E} element @param {Child[]} children */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  element.replaceChildren(...flat(children));
   return element;
 }
 
+/** @param {keyof typeof ICONS} name */
 export function icon(name) {
   const [svg, path] = ["svg", "path"].map((tag) =>
     document.createElementNS("http://www.w3.org/2000/svg", tag),
@@ -46,18 +53,19 @@ export function icon(name) {
   return fill(svg, path);
 }
 
-/** Run some work, and show its failure. */
+/** Run some work, and show its failure. @template T @param {() => T | Promise<T>} work */
 export async function attempt(work) {
   try {
     return await work();
   } catch (error) {
-    toast(error.message, "bad");
+    toast(explain(error), "bad");
   }
 }
 
-/** A button that ignores presses while its work runs, yet keeps the keyboard's focus. */
+// A button that ignores presses while its work runs, yet keeps the keyboard's focus.
+/** @param {string} kind @param {Child} label @param {Work} work */
 export function button(kind, label, work, properties = {}) {
-  const element = h(`button${kind && `.${kind}`}`, { type: "button", ...properties }, label);
+  const element = h(`button.${kind}`, { type: "button", ...properties }, label);
   element.onclick = async () => {
     if (element.ariaBusy) return;
     element.ariaBusy = "true";
@@ -67,17 +75,20 @@ export function button(kind, label, work, properties = {}) {
   return element;
 }
 
+/** @param {string} message @param {Tone} tone */
 export function toast(message, tone = "good") {
-  const element = h(`div.toast.${tone}`, sentence(message));
-  document.querySelector(".toasts").append(element);
+  const element = h(`div.toast.${tone}`, message);
+  document.querySelector(".toasts")?.append(element);
   setTimeout(() => element.remove(), TOAST_MS);
 }
 
+/** @param {string} label @param {Element} input @param {Child} [hint] */
 export function field(label, input, hint) {
   input.id = `field-${++fields}`;
   return h("div.field", h("label", { htmlFor: input.id }, label), input, hint && h("small", hint));
 }
 
+/** @param {string} title @param {string} lead @param {Child[]} actions */
 export const heading = (title, lead, ...actions) =>
   h(
     "header.heading",
@@ -85,25 +96,32 @@ export const heading = (title, lead, ...actions) =>
     h("div.actions", actions),
   );
 
+/** @param {keyof typeof ICONS} name @param {string} title @param {Child[]} more */
 export const empty = (name, title, ...more) => h("div.empty", icon(name), h("h2", title), more);
 
+/** @param {Tone} tone @param {Child[]} content */
 export const notice = (tone, ...content) => h(`div.notice.${tone}`, content);
 
-/** A modal form. It stays open to show a failure of `work`, and resolves to its result or null. */
+/** @param {unknown} error */
+export const problem = (error) => h("div", { role: "alert" }, notice("bad", explain(error)));
+
+// A modal form. It stays open to show a failure of `work`, and resolves to its result or null.
+/** @template T @param {Dialog<T>} options @returns {Promise<T | null>} */
 export function dialog({ title, content, action, danger = false, work }) {
   return new Promise((resolve) => {
-    const problem = h("div", { role: "alert" });
+    const alert = h("div", { role: "alert" });
     const submit = h(danger ? "button.danger" : "button.primary", action);
     const cancel = button("", "Cancel", () => element.close(), { autofocus: danger });
+    /** @param {Event} event */
     const onsubmit = async (event) => {
       event.preventDefault();
       if (submit.ariaBusy) return;
       submit.ariaBusy = "true";
       try {
-        resolve((await work()) ?? true);
+        resolve(await work());
         element.close();
       } catch (error) {
-        fill(problem, notice("bad", sentence(error.message)));
+        fill(alert, notice("bad", explain(error)));
       }
       submit.ariaBusy = null;
     };
@@ -114,7 +132,7 @@ export function dialog({ title, content, action, danger = false, work }) {
     const element = h(
       "dialog",
       { ariaLabel: title, onclose },
-      h("form", { onsubmit }, h("h2", title), content, problem, h("div.actions", cancel, submit)),
+      h("form", { onsubmit }, h("h2", title), content, alert, h("div.actions", cancel, submit)),
     );
     document.body.append(element);
     element.showModal();

@@ -1,5 +1,5 @@
 // The frame: signing in, and moving between the views. A view keeps its state while it is hidden.
-import { get, session, useToken } from "./api.js";
+import { ask, session, useToken } from "./api.js";
 import { attempt, field, h, icon, notice } from "./dom.js";
 import { stop } from "./player.js";
 import compare from "./views/compare.js";
@@ -7,30 +7,35 @@ import enrol from "./views/enrol.js";
 import live from "./views/live.js";
 import people from "./views/people.js";
 import recordings from "./views/recordings.js";
+import { explain } from "./words.js";
 
 const VIEWS = { live, enrol, recordings, people, compare };
-const main = document.querySelector("main");
-const nav = document.querySelector("nav");
+const NAMES = /** @type {(keyof typeof VIEWS)[]} */ (Object.keys(VIEWS));
+const [main] = document.getElementsByTagName("main");
+const [nav] = document.getElementsByTagName("nav");
 const opened = new Map();
-let current = null;
+/** @type {View | undefined} */
+let current;
 
 function show() {
   const [wanted, argument = ""] = location.hash.slice(1).split("/");
-  const name = Object.hasOwn(VIEWS, wanted) ? wanted : "live";
+  const name = NAMES.find((each) => each === wanted) ?? "live";
   if (!opened.has(name)) opened.set(name, VIEWS[name].open());
-  const first = current === null;
+  const first = !current;
   current?.leave?.();
   stop();
-  current = opened.get(name);
+  current = /** @type {View} */ (opened.get(name));
   main.replaceChildren(current.element);
   document.title = `${VIEWS[name].title} · Stentor`;
-  for (const link of nav.children) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  if (!first) main.querySelector("h1").focus();
-  attempt(() => current.enter?.(decodeURIComponent(argument)));
+  for (const link of nav.querySelectorAll("a"))
+    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  if (!first) main.querySelector("h1")?.focus();
+  attempt(() => current?.enter?.(decodeURIComponent(argument)));
 }
 
-function askForToken(problem) {
+function askForToken(problem = "") {
   const input = h("input", { type: "password", required: true, autocomplete: "off" });
+  /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
     useToken(input.value.trim());
@@ -62,26 +67,24 @@ function takeToken() {
 async function start() {
   if (!session.token) return askForToken();
   try {
-    session.about = await get("about");
+    session.about = await ask("GET about");
   } catch (error) {
-    return askForToken(error.status === 401 ? "That token is not the right one." : error.message);
+    return askForToken(explain(error));
   }
   const { version, model } = session.about;
-  document.querySelector(".about").textContent = `Version ${version}\nModel: ${model}`;
+  document.querySelector(".about")?.replaceChildren(`Version ${version}\nModel: ${model}`);
   nav.replaceChildren(
-    ...Object.entries(VIEWS).map(([name, view]) =>
-      h("a", { href: `#${name}` }, icon(name), view.title),
-    ),
+    ...NAMES.map((name) => h("a", { href: `#${name}` }, icon(name), VIEWS[name].title)),
   );
   show();
 }
 
 addEventListener("hashchange", () => {
   if (takeToken()) location.reload();
-  else if (session.about) show();
+  else if (session.about.version) show();
 });
 // The service has started again, with another token.
-addEventListener("signed-out", () => session.about && location.reload());
+addEventListener("signed-out", () => session.about.version && location.reload());
 // A file that misses its drop zone would replace the page.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 takeToken();

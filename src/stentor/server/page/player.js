@@ -1,9 +1,10 @@
 // Playing one sound at a time.
-import { bytes } from "./api.js";
 import { button, fill, icon } from "./dom.js";
 
 export const RATE = 16000; // of what the service decodes
-let context = null;
+/** @type {AudioContext | undefined} */
+let context;
+/** @type {{ source: AudioBufferSourceNode, ended: Work } | null} */
 let playing = null;
 
 export function stop() {
@@ -12,25 +13,27 @@ export function stop() {
   playing = null;
 }
 
-/** Play a buffer. `ended` is called once, and `moved` with the seconds played at each frame. */
-export function play(buffer, ended, moved) {
+/** @param {Sound} sound @param {Work} ended */
+function play({ buffer, moved }, ended) {
   stop();
-  const source = new AudioBufferSourceNode(audioContext(), { buffer });
+  const context = audioContext();
+  const source = new AudioBufferSourceNode(context, { buffer });
   const [own, started] = [{ source, ended }, context.currentTime];
   source.onended = () => playing === own && stop();
   source.connect(context.destination);
   source.start();
   playing = own;
   const follow = () => {
-    if (playing !== own) return;
+    if (playing !== own || !moved) return;
     moved(context.currentTime - started);
     requestAnimationFrame(follow);
   };
-  if (moved) follow();
+  follow();
 }
 
-/** `sound` gives a buffer, or one with callbacks: `{ buffer, moved, ended }`. */
+/** @param {string} label @param {() => Sound | Promise<Sound>} sound */
 export function playButton(label, sound) {
+  /** @param {boolean} on */
   const show = (on) => {
     element.ariaPressed = String(on);
     fill(element, icon(on ? "stop" : "play"));
@@ -45,7 +48,7 @@ export function playButton(label, sound) {
         show(false);
         given.ended?.();
       };
-      play(given.buffer ?? given, ended, given.moved);
+      play(given, ended);
       show(true);
     },
     { ariaLabel: label, title: label },
@@ -54,14 +57,22 @@ export function playButton(label, sound) {
   return element;
 }
 
-export const fetched = async (path) => audioContext().decodeAudioData(await bytes(path));
+/** @param {Promise<Response>} response */
+export const fetched = async (response) => ({
+  buffer: await audioContext().decodeAudioData(await (await response).arrayBuffer()),
+});
 
-/** Some stretches of 16-bit samples, joined, at a level that is easy to hear. */
+// Some stretches of 16-bit samples, joined, at a level that is easy to hear.
+/** @param {Samples[]} parts */
 export function joined(parts) {
   const length = parts.reduce((sum, part) => sum + part.length, 0);
   const buffer = new AudioBuffer({ length: Math.max(length, 1), sampleRate: RATE });
   const samples = buffer.getChannelData(0);
-  parts.reduce((at, part) => (samples.set(part, at), at + part.length), 0);
+  let at = 0;
+  for (const part of parts) {
+    samples.set(part, at);
+    at += part.length;
+  }
   const gain = 0.8 / samples.reduce((peak, sample) => Math.max(peak, Math.abs(sample)), 300);
   for (let i = 0; i < samples.length; i++) samples[i] *= gain;
   return buffer;

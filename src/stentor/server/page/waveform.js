@@ -9,23 +9,23 @@ const HOP = 160; // samples to a peak
 const AXIS = 20; // pixels
 const TICKS = [0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800];
 
-/** The samples as Stentor hears them, so that any format plays and the times are the same. */
-export async function decoded(body) {
-  const reader = (await request("POST", "decode", body)).body.getReader();
+// The samples as Stentor hears them, so that any format plays and the times are the same.
+/** @param {Upload} form */
+export async function decoded(form) {
+  const reader = (await request("POST decode", { form })).body?.getReader();
   const parts = [];
-  for (
-    let size = 0, part;
-    size < 2 * RATE * MAX_SECONDS && (part = (await reader.read()).value);
-  ) {
+  for (let size = 0; size < 2 * RATE * MAX_SECONDS; ) {
+    const part = (await reader?.read())?.value;
+    if (!part) break;
     parts.push(part);
     size += part.length;
   }
-  await reader.cancel();
+  await reader?.cancel();
   const buffer = await new Blob(parts).arrayBuffer();
   return new Int16Array(buffer, 0, buffer.byteLength >> 1);
 }
 
-/** `clicked(time)` and `dragged(start, end)` are optional. A region is `{ start, end, hue }`. */
+/** @param {Samples} samples @param {WaveOptions} options */
 export function waveform(samples, { label, clicked, dragged }) {
   const duration = samples.length / RATE;
   const peaks = new Float32Array(Math.ceil(samples.length / HOP));
@@ -37,18 +37,23 @@ export function waveform(samples, { label, clicked, dragged }) {
   const canvas = h(dragged ? "canvas.choosing" : "canvas", { role: "img", ariaLabel: label });
   const strip = h("div", canvas);
   const view = h("div.strip", { onscroll: draw }, strip);
-  let [regions, drag, playhead, zoom] = [[], null, null, 1];
+  let regions = /** @type {Region[]} */ ([]);
+  let drag = /** @type {number[] | null} */ (null);
+  let playhead = /** @type {number | null} */ (null);
+  let zoom = 1;
 
   const scale = () => (view.clientWidth * zoom) / duration; // pixels to a second
-  const xOf = (time) => time * scale() - view.scrollLeft;
+  const xOf = (/** @type {number} */ time) => time * scale() - view.scrollLeft;
+  /** @param {number} x */
   const timeOf = (x) => Math.min(Math.max((x + view.scrollLeft) / scale(), 0), duration);
 
   function draw() {
     const [width, height, ratio] = [view.clientWidth, canvas.clientHeight, devicePixelRatio];
-    if (!width) return;
+    const pen = canvas.getContext("2d");
+    if (!width || !pen) return;
     canvas.style.width = `${width}px`;
     Object.assign(canvas, { width: width * ratio, height: height * ratio });
-    const [pen, style, body] = [canvas.getContext("2d"), getComputedStyle(canvas), height - AXIS];
+    const [style, body] = [getComputedStyle(canvas), height - AXIS];
     const [quiet, lightness] = ["--wave", "--wave-lightness"].map((name) =>
       style.getPropertyValue(name),
     );
@@ -78,6 +83,7 @@ export function waveform(samples, { label, clicked, dragged }) {
     if (playhead !== null) pen.fillRect(xOf(playhead) - 1, 0, 2, body);
   }
 
+  /** @param {number} factor */
   function setZoom(factor) {
     const middle = timeOf(view.clientWidth / 2);
     zoom = Math.min(Math.max(zoom * factor, 1), Math.max(duration / 2, 1));
@@ -86,6 +92,7 @@ export function waveform(samples, { label, clicked, dragged }) {
     draw();
   }
 
+  /** @param {number | null} time */
   function setPlayhead(time) {
     playhead = time;
     if (time !== null && (xOf(time) < 0 || xOf(time) > view.clientWidth))
@@ -99,7 +106,11 @@ export function waveform(samples, { label, clicked, dragged }) {
       canvas.setPointerCapture(event.pointerId);
       drag = [timeOf(event.offsetX), timeOf(event.offsetX)];
     };
-    canvas.onpointermove = (event) => drag && ((drag[1] = timeOf(event.offsetX)), draw());
+    canvas.onpointermove = (event) => {
+      if (!drag) return;
+      drag[1] = timeOf(event.offsetX);
+      draw();
+    };
     canvas.onpointerup = canvas.onpointercancel = ({ type }) => {
       const [start, end] = (drag ?? [0, 0]).toSorted((a, b) => a - b);
       drag = null;
@@ -121,19 +132,24 @@ export function waveform(samples, { label, clicked, dragged }) {
         button("round", icon("plus"), () => setZoom(2), { ariaLabel: "Zoom in" }),
       ),
     ),
+    /** @param {Region[]} marked */
     mark(marked) {
       regions = marked;
       draw();
     },
-    /** What `playButton` needs to play some regions, one after another. */
+    /** What `playButton` needs to play some regions, one after another. @param {Span[]} spans */
     sound(spans) {
       if (spans[0].start >= duration)
         throw new Error("Only the first two hours can be played here.");
       const buffer = joined(
         spans.map(({ start, end }) => samples.subarray(start * RATE, end * RATE)),
       );
+      /** @param {number} played */
       const moved = (played) => {
-        const span = spans.find(({ start, end }) => (played -= end - start) < 0);
+        const span = spans.find(({ start, end }) => {
+          played -= end - start;
+          return played < 0;
+        });
         setPlayhead(span ? span.end + played : null);
       };
       return { buffer, moved, ended: () => setPlayhead(null) };

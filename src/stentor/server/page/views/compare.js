@@ -1,11 +1,12 @@
 // Compare: a known voice against questioned recordings, with a report for the case file.
-import { form, request, runJob, save, session } from "../api.js";
-import { button, field, fill, h, heading, icon, notice } from "../dom.js";
-import { dropZone, numbered, progress, readingOptions } from "../parts.js";
+import { request, runJob, save, session } from "../api.js";
+import { button, field, fill, h, heading, icon, notice, problem } from "../dom.js";
+import { dropZone, numbered, progress, readingOptions, who } from "../parts.js";
 import { playButton } from "../player.js";
 import { decoded, waveform } from "../waveform.js";
-import { capital, clock, seconds, sentence } from "../words.js";
+import { clock, seconds, sentence } from "../words.js";
 
+/** @satisfies {Labels<CaseDetails>} */
 const DETAILS = {
   number: "Case number",
   requested_by: "Requested by",
@@ -14,31 +15,38 @@ const DETAILS = {
   laboratory: "Laboratory",
   population: "The relevant population",
 };
+/** @satisfies {Labels<CaseDetails>} */
 const HYPOTHESES = {
   same_speaker: "Same-speaker hypothesis",
   different_speaker: "Different-speaker hypothesis",
 };
+/** @type {Record<string, string>} */
 const FILES = { html: "Download the report", json: "Download the record" };
 
-/** The ranges that can be drawn. The service judges the text itself, and names what is wrong. */
-function rangesIn(text, duration) {
+// The ranges that can be drawn. The service judges the text itself, and names what is wrong.
+/** @param {string} text @param {number} duration */
+export function rangesIn(text, duration) {
+  /** @param {string} part */
   const timeOf = (part) => part.split(":").reduce((sum, number) => 60 * sum + Number(number), 0);
   return text.split(",").flatMap((range) => {
     const [, start, end] = range.match(/^\s*([\d:.]+)\s*[-–]\s*([\d:.]*)\s*$/) ?? [];
-    const span = start && {
+    if (!start) return [];
+    const span = {
       start: timeOf(start),
       end: Math.min(end ? timeOf(end) : duration, duration),
       hue: 205,
     };
-    return span?.end > span?.start ? [span] : [];
+    return span.end > span.start ? [span] : [];
   });
 }
 
+/** @param {File} audio @param {Work} remove */
 function exhibit(audio, remove) {
   const [place, description] = [h("div"), h("input", { placeholder: "For the report" })];
   const times = h("input", { placeholder: "All of it", oninput: mark });
   const reading = readingOptions(load);
-  let wave = null;
+  /** @type {ReturnType<typeof waveform>} */
+  let wave; // the player is disabled until there is one
   const ranges = () => rangesIn(times.value, wave.duration);
   const player = playButton(`Play the chosen speech of ${audio.name}`, () =>
     wave.sound(ranges().length ? ranges() : [{ start: 0, end: Math.min(wave.duration, 600) }]),
@@ -48,6 +56,7 @@ function exhibit(audio, remove) {
     wave?.mark(ranges());
   }
 
+  /** @param {number} start @param {number} end */
   function dragged(start, end) {
     times.value = [times.value.trim(), `${clock(start)}-${clock(end)}`].filter(Boolean).join(", ");
     mark();
@@ -57,15 +66,13 @@ function exhibit(audio, remove) {
     fill(place, progress("Reading the file").element);
     player.disabled = true;
     try {
-      wave = waveform(await decoded(form({ audio, ...reading.values() })), {
-        label: `The waveform of ${audio.name}`,
-        dragged,
-      });
+      const samples = await decoded({ audio, ...reading.values() });
+      wave = waveform(samples, { label: `The waveform of ${audio.name}`, dragged });
       fill(place, wave.element);
       player.disabled = false;
       mark();
     } catch (error) {
-      fill(place, notice("bad", capital(sentence(error.message))));
+      fill(place, problem(error));
     }
   }
 
@@ -75,7 +82,7 @@ function exhibit(audio, remove) {
     h(
       "div.person",
       player,
-      h("div.who", h("strong", audio.name)),
+      who(audio.name),
       button("round", icon("close"), remove, { ariaLabel: `Remove ${audio.name}` }),
     ),
     place,
@@ -86,21 +93,22 @@ function exhibit(audio, remove) {
     ),
     reading.element,
   );
-  return {
-    element,
-    audio,
-    description,
-    selection: () => ({ ...reading.values(), time: times.value.trim() || null }),
-  };
+  /** @returns {Partial<Schema<"Selection">>} */
+  const selection = () => ({ ...reading.values(), time: times.value.trim() || null });
+  return { element, audio, description, selection };
 }
 
+/** @typedef {ReturnType<typeof exhibit>} Exhibit */
+
+/** @param {number} number @param {string} title @param {string} lead @param {string} label */
 function side(number, title, lead, label) {
-  const [exhibits, list] = [new Set(), h("ul.stack")];
+  const [exhibits, list] = [/** @type {Set<Exhibit>} */ (new Set()), h("ul.stack")];
+  /** @param {File} audio */
   const add = (audio) => {
     const added = exhibit(audio, () => {
       exhibits.delete(added);
       added.element.remove();
-      zone.querySelector("input").focus();
+      zone.querySelector("input")?.focus();
     });
     exhibits.add(added);
     list.append(added.element);
@@ -111,9 +119,9 @@ function side(number, title, lead, label) {
   return { exhibits, element: h("div.card.stack", numbered(number, title, lead), list, zone) };
 }
 
+/** @param {Schema<"Statement"> | Failure} said */
 function finding(said) {
-  if (said.error)
-    return notice("bad", h("strong", said.file), h("p", capital(sentence(said.error))));
+  if ("code" in said) return notice("bad", sentence(said));
   return h(
     "div.finding.stack.close",
     h("small", `${said.file} · ${seconds(said.speech_seconds)} of ${said.effort} speech`),
@@ -122,14 +130,15 @@ function finding(said) {
   );
 }
 
+/** @param {Finished<"POST compare">} job */
 function results(job) {
   const downloads = job.files
     .toSorted()
     .map((name, i) =>
       button(
         i ? "" : "primary",
-        [icon("download"), FILES[name.split(".").at(-1)] ?? name],
-        async () => save(await request("GET", `jobs/${job.id}/${name}`), name),
+        [icon("download"), FILES[name.split(".").at(-1) ?? ""] ?? name],
+        async () => save(await request("GET jobs/{id}/{file}", { id: job.id, file: name }), name),
       ),
     );
   return [
@@ -147,10 +156,12 @@ function open() {
     "Choose the speech of one talker in each",
     "Add questioned recordings",
   );
-  const inputs = Object.fromEntries([
-    ...Object.keys(DETAILS).map((name) => [name, h("input")]),
-    ...Object.keys(HYPOTHESES).map((name) => [name, h("textarea", { rows: 2 })]),
-  ]);
+  const inputs = Object.fromEntries(
+    Object.keys({ ...DETAILS, ...HYPOTHESES }).map((name) => [
+      name,
+      name in DETAILS ? h("input") : h("textarea", { rows: 2 }),
+    ]),
+  );
   const sex = h(
     "select",
     Object.entries({ "": "Judge from the pitch", f: "Female", m: "Male" }).map(([value, text]) =>
@@ -160,12 +171,10 @@ function open() {
   const result = h("div.card.stack", { hidden: true });
 
   async function compare() {
-    const sides = { known: [...known.exhibits], questioned: [...questioned.exhibits] };
-    if (!sides.known.length || !sides.questioned.length)
+    const sides = [known, questioned].map((each) => [...each.exhibits]);
+    if (sides.some((own) => !own.length))
       throw new Error("Add a known and a questioned recording first.");
-    const ofSides = (part) =>
-      Object.fromEntries(Object.entries(sides).map(([name, own]) => [name, own.map(part)]));
-    const all = Object.values(sides).flat();
+    const all = sides.flat();
     const described = all.filter((each) => each.description.value);
     const details = Object.fromEntries(
       Object.entries(inputs).map(([name, input]) => [name, input.value.trim()]),
@@ -173,20 +182,30 @@ function open() {
     const exhibits = Object.fromEntries(
       described.map((each) => [nameOf(each, all), each.description.value]),
     );
-    const body = form({
-      ...ofSides((each) => new File([each.audio], nameOf(each, all))),
-      selections: JSON.stringify(ofSides((each) => each.selection())),
-      case: JSON.stringify({ ...details, exhibits }),
-      sex: sex.value,
-    });
+    const files = sides.map((own) => own.map((each) => new File([each.audio], nameOf(each, all))));
+    const ways = sides.map((own) => own.map((each) => each.selection()));
     const working = progress("Comparing");
     fill(result, working.element).hidden = false;
     result.scrollIntoView({ block: "nearest" });
     try {
-      fill(result, results(await runJob("compare", body, working.watch)));
-      result.firstChild.focus();
+      const job = await runJob(
+        "POST compare",
+        {
+          form: {
+            known: files[0],
+            questioned: files[1],
+            selections: JSON.stringify(
+              /** @satisfies {Selections} */ ({ known: ways[0], questioned: ways[1] }),
+            ),
+            case: JSON.stringify(/** @satisfies {CaseDetails} */ ({ ...details, exhibits })),
+            sex: /** @type {"f" | "m"} */ (sex.value),
+          },
+        },
+        working.watch,
+      );
+      fill(result, results(job)).querySelector("h2")?.focus();
     } catch (error) {
-      fill(result, h("div", { role: "alert" }, notice("bad", sentence(error.message))));
+      fill(result, problem(error));
     }
     result.scrollIntoView({ block: "nearest" });
   }
@@ -222,7 +241,8 @@ function open() {
   return { element };
 }
 
-/** Descriptions go by name, so two exhibits cannot share one. */
+// Descriptions go by name, so two exhibits cannot share one.
+/** @param {Exhibit} exhibit @param {Exhibit[]} all */
 function nameOf(exhibit, all) {
   const earlier = all
     .slice(0, all.indexOf(exhibit))

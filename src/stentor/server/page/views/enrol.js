@@ -1,9 +1,17 @@
 // Enrol: a name, some calm speech, and then some shouts.
-import { form, get, post, session, speakerPath } from "../api.js";
+import { ask, session } from "../api.js";
 import { attempt, button, field, fill, h, heading, icon, notice } from "../dom.js";
 import { clippedSamples, levelMeter, openMicrophone, wavFile } from "../microphone.js";
-import { avatar, dropZone, effortChip, lookAlike, nameInput, readingOptions } from "../parts.js";
-import { capital, clock, count, seconds, sentence } from "../words.js";
+import {
+  adviceList,
+  avatar,
+  dropZone,
+  effortChip,
+  nameInput,
+  readingOptions,
+  who,
+} from "../parts.js";
+import { clock, count, explain, lookAlike, Refused, seconds, sentence } from "../words.js";
 
 const STEPS = ["Name", "Calm speech", "Shouting", "Done"];
 const MAX_TAKE_SECONDS = 90;
@@ -17,9 +25,10 @@ const PARTS = {
       "but thin smoke still hung over the bridge. Two of us checked the yard, while the others " +
       "measured the fuel and put fresh water on the truck.",
     leastSeconds: 3,
+    stated: null,
     overloaded: "It was too loud for the microphone, and is distorted. Move back a little.",
-    wrongEffort: (effort) =>
-      effort === "shouted" && "That sounded like shouting. Use your everyday voice.",
+    wrongEfforts: ["shouted"],
+    wrongEffort: "That sounded like shouting. Use your everyday voice.",
   },
   loud: {
     title: "Now shout this",
@@ -31,15 +40,19 @@ const PARTS = {
     stated: "shouted",
     overloaded:
       "It was too loud for the microphone, and is distorted. Step further back, or turn its input down.",
-    wrongEffort: (effort) =>
-      ["soft", "normal"].includes(effort) && "That did not sound like a shout.",
+    wrongEfforts: ["soft", "normal"],
+    wrongEffort: "That did not sound like a shout.",
   },
 };
 
-/** A record button with its meter. `taken(file, clipped)` gets each take. */
+/** @typedef {typeof PARTS.calm | typeof PARTS.loud} Part */
+
+// A record button with its meter.
+/** @param {string} name @param {(take: File, clipped: boolean) => unknown} taken */
 function recorder(name, taken) {
   const [meter, time] = [levelMeter(), h("span.time", "0:00")];
-  let [microphone, blocks] = [null, []];
+  let microphone = /** @type {Microphone | null} */ (null);
+  let blocks = /** @type {Samples[]} */ ([]);
   const show = () => {
     fill(toggle, icon(microphone ? "stop" : "enrol"), microphone ? "Stop" : "Record");
     toggle.className = microphone ? "danger large" : "primary large";
@@ -52,6 +65,7 @@ function recorder(name, taken) {
     show();
   };
   const finish = () => {
+    if (!microphone) return;
     const file = wavFile(blocks, microphone.rate, `${name}.wav`);
     close();
     return taken(
@@ -59,7 +73,9 @@ function recorder(name, taken) {
       blocks.reduce((sum, block) => sum + clippedSamples(block), 0) > CLIPPED_SHARE * samples(),
     );
   };
+  /** @param {Samples} block */
   const take = (block) => {
+    if (!microphone) return;
     blocks.push(block);
     meter.show(block);
     time.textContent = clock(samples() / microphone.rate, 0);
@@ -78,8 +94,11 @@ function recorder(name, taken) {
 
 function open() {
   const [steps, card] = [h("ol.steps"), h("div.card.stack")];
-  let [speaker, recording] = ["", null];
+  let speaker = "";
+  /** @type {ReturnType<typeof recorder>} */
+  let recording;
 
+  /** @param {number} index @param {string} title @param {Child[]} content */
   function step(index, title, ...content) {
     fill(
       steps,
@@ -92,13 +111,15 @@ function open() {
         ),
       ),
     );
-    fill(card, h("h2", { tabIndex: -1 }, title), content);
-    card.firstChild.focus();
+    fill(card, h("h2", { tabIndex: -1 }, title), content)
+      .querySelector("h2")
+      ?.focus();
   }
 
   function askWho(name = "") {
     const { input, names, loaded } = nameInput(name);
     const hint = h("span", "A name that is enrolled already gets more recordings.");
+    /** @param {Event} event */
     const onsubmit = async (event) => {
       event.preventDefault();
       const typed = input.value.trim().replace(/\s+/g, " ");
@@ -106,15 +127,10 @@ function open() {
         (each) => each.speaker.toLowerCase() === typed.toLowerCase(),
       );
       speaker = known?.speaker ?? typed;
+      const { speech_seconds = 0, loud_seconds = 0 } = known ?? {};
+      const shout = () => collect(PARTS.loud, session.about.loud_seconds, loud_seconds, finish);
       if (speaker)
-        collect(
-          1,
-          PARTS.calm,
-          session.about.calm_seconds,
-          known ? known.speech_seconds - known.loud_seconds : 0,
-          () =>
-            collect(2, PARTS.loud, session.about.loud_seconds, known?.loud_seconds ?? 0, finish),
-        );
+        collect(PARTS.calm, session.about.calm_seconds, speech_seconds - loud_seconds, shout);
     };
     step(
       0,
@@ -131,10 +147,16 @@ function open() {
     input.focus();
   }
 
-  function collect(index, part, enough, have, next) {
+  /** @param {Part} part @param {number} enough @param {number} have @param {Work} next */
+  function collect(part, enough, have, next) {
     const [heard, tally] = [h("div.stack", { role: "status" }), h("div.tally")];
-    const onward = button("", "", () => (recording.close(), next()));
-    const reading = readingOptions(() => {});
+    /** @param {Work} then */
+    const leave = (then) => () => {
+      recording.close();
+      return then();
+    };
+    const onward = button("", "", leave(next));
+    const reading = readingOptions();
 
     function showTally() {
       const text =
@@ -150,12 +172,13 @@ function open() {
       onward.className = have >= enough ? "primary" : "";
     }
 
+    /** @param {Upload} upload @param {(tone: Tone, ...text: Child[]) => void} line */
     async function keep(upload, line) {
-      const enrolment = await post(
-        `${speakerPath(speaker)}/recordings`,
-        form({ ...upload, effort: part.stated }),
-      );
-      if (enrolment.added) have += enrolment.speech_seconds;
+      const enrolment = await ask("POST speakers/{name}/recordings", {
+        name: speaker,
+        form: { ...upload, effort: part.stated },
+      });
+      if (enrolment.added) have += enrolment.speech_seconds ?? 0;
       showTally();
       line(
         "good",
@@ -167,12 +190,12 @@ function open() {
       if (enrolment.sounds_like) heard.append(notice("warn", lookAlike(enrolment)));
     }
 
-    async function check(audio, clipped, recorded) {
-      const [place, upload] = [
-        heard.appendChild(h("div")),
-        { audio, ...(recorded ? {} : reading.values()) },
-      ];
-      let facts = null;
+    /** @param {File} audio */
+    async function check(audio, recorded = false, clipped = false) {
+      const upload = { audio, ...(recorded ? {} : reading.values()) };
+      const place = heard.appendChild(h("div"));
+      let facts = /** @type {Schema<"Detection"> | null} */ (null);
+      /** @param {Tone} tone @param {Child[]} text */
       const line = (tone, ...text) =>
         fill(
           place,
@@ -190,15 +213,22 @@ function open() {
             h("p", text),
           ),
         );
-      const fail = (error) =>
-        line("bad", capital(sentence(error.message)), recorded && " Please record it again.");
+      /** A take's file name would mean nothing to the talker. @param {unknown} error */
+      const fail = (error) => {
+        const unnamed = recorded && error instanceof Refused && { ...error.failure, file: null };
+        line(
+          "bad",
+          unnamed ? sentence(unnamed) : explain(error),
+          recorded && " Please record it again.",
+        );
+      };
       line("info", "Listening to it…");
       try {
-        facts = await post("detect", form(upload));
+        facts = await ask("POST detect", { form: upload });
         const fault =
           clipped || facts.notes.includes("clipped")
             ? part.overloaded
-            : part.wrongEffort(facts.effort);
+            : part.wrongEfforts.includes(facts.effort) && part.wrongEffort;
         if (recorded && facts.speech_seconds < part.leastSeconds) {
           line("warn", "That was too little speech. Please record it again, right to the end.");
         } else if (fault) {
@@ -214,17 +244,18 @@ function open() {
       }
     }
 
-    recording = recorder(
-      part.stated ?? "calm",
-      (file, clipped) => (fill(heard), check(file, clipped, true)),
-    );
+    recording = recorder(part.stated ?? "calm", (file, clipped) => {
+      fill(heard);
+      return check(file, true, clipped);
+    });
+    /** @param {File[]} files */
     const fromFiles = async (files) => {
       fill(heard);
-      for (const file of files) await check(file, false, false);
+      for (const file of files) await check(file);
     };
     showTally();
     step(
-      index,
+      part.stated ? 2 : 1,
       `${part.title}, ${speaker}`,
       h("p.muted", part.lead),
       h(part.stated ? "blockquote.loud" : "blockquote", part.script),
@@ -234,20 +265,12 @@ function open() {
         multiple: true,
       }),
       reading.element,
-      h(
-        "div.foot",
-        tally,
-        h(
-          "div.actions",
-          button("", "Start again", () => (recording.close(), askWho())),
-          onward,
-        ),
-      ),
+      h("div.foot", tally, h("div.actions", button("", "Start again", leave(askWho)), onward)),
     );
   }
 
   async function finish() {
-    const person = (await get("speakers")).find((each) => each.speaker === speaker);
+    const person = (await ask("GET speakers")).find((each) => each.speaker === speaker);
     const another = button("primary", person ? "Enrol another person" : "Start again", () =>
       askWho(),
     );
@@ -258,31 +281,19 @@ function open() {
         h("p.muted", "No recording was kept."),
         h("div.actions", another),
       );
-    const { advice } = await get(speakerPath(speaker));
+    const { advice } = await ask("GET speakers/{name}", { name: speaker });
     step(
       3,
       `${speaker} is enrolled`,
       h(
         "div.person",
         avatar(speaker),
-        h(
-          "div.who",
-          h("strong", speaker),
-          h(
-            "small",
-            `${count(person.recordings, "recording")} · ${seconds(person.speech_seconds)} of speech`,
-          ),
+        who(
+          speaker,
+          `${count(person.recordings, "recording")} · ${seconds(person.speech_seconds)} of speech`,
         ),
       ),
-      advice.length &&
-        notice(
-          "info",
-          h("strong", "What would help most"),
-          h(
-            "ul",
-            advice.map((line) => h("li", capital(sentence(line)))),
-          ),
-        ),
+      advice.length && notice("info", h("strong", "What would help most"), adviceList(advice)),
       h("div.actions", h("a.button", { href: "#live" }, "Try it live"), another),
     );
   }
@@ -297,7 +308,7 @@ function open() {
     steps,
     card,
   );
-  return { element, enter: (name) => name && askWho(name), leave: () => recording?.close() };
+  return { element, enter: (name = "") => name && askWho(name), leave: () => recording?.close() };
 }
 
 export default { title: "Enrol", open };

@@ -1,18 +1,21 @@
 // Live: the turns of the microphone and of every connected stream, as they end.
-import { get, post, socket } from "../api.js";
+import { ask, request, socket } from "../api.js";
 import { button, empty, fill, h, heading, icon, notice, toast } from "../dom.js";
 import { levelMeter, openMicrophone } from "../microphone.js";
-import { askName, avatar, effortChip, reportEnrolment } from "../parts.js";
+import { askName, avatar, effortChip, reportEnrolment, who } from "../parts.js";
 import { fetched, playButton } from "../player.js";
-import { capital, count, seconds, verdict, voiceName } from "../words.js";
+import { capital, count, seconds, verdict, voiceName, whole } from "../words.js";
 
 const RETRY_MS = 2000;
 const HOLD_MS = 1500;
 const MAX_UNSENT_BYTES = 2 ** 21;
 
+/** @param {Schema<"Review">} review */
 function turnRow({ id, heard, turn, evidence, confirmed }) {
   const time = new Date(heard).toLocaleTimeString([], { hourCycle: "h23" });
-  const enrol = async (speaker) => reportEnrolment(await post(`review/${id}/confirm`, { speaker }));
+  /** @param {string} speaker */
+  const enrol = async (speaker) =>
+    reportEnrolment(await ask("POST review/{id}/confirm", { id, json: { speaker } }));
   const correct = () =>
     askName({
       title: "Who was this?",
@@ -20,22 +23,20 @@ function turnRow({ id, heard, turn, evidence, confirmed }) {
       action: "Enrol",
       work: enrol,
     });
+  const { speaker } = turn;
   const actions = confirmed
     ? h("span.confirmed", icon("check"), h("span", "Enrolled as ", h("b", confirmed)))
     : [
-        turn.speaker &&
-          button("small", "Confirm", () => enrol(turn.speaker), {
-            title: `Enrol as ${turn.speaker}`,
-          }),
-        button("small", turn.speaker ? "Correct" : "Name", correct),
+        speaker &&
+          button("small", "Confirm", () => enrol(speaker), { title: `Enrol as ${speaker}` }),
+        button("small", speaker ? "Correct" : "Name", correct),
       ];
   return h(
     `li.turn.${turn.effort}`,
-    avatar(turn.speaker),
-    h(
-      "div.who",
-      h("strong", voiceName(turn), !turn.speaker && h("span.muted", ` on ${turn.file}`)),
-      h("small", [verdict(turn), evidence && capital(evidence)].filter(Boolean).join(" · ")),
+    avatar(speaker),
+    who(
+      h("strong", voiceName(turn), !speaker && h("span.muted", ` on ${turn.file}`)),
+      [verdict(turn), evidence && capital(evidence)].filter(Boolean).join(" · "),
     ),
     h(
       "div.facts",
@@ -46,14 +47,17 @@ function turnRow({ id, heard, turn, evidence, confirmed }) {
         h("small", `${time} · ${seconds(turn.end - turn.start)}`),
       ),
     ),
-    playButton(`Play ${voiceName(turn)}, ${time}`, () => fetched(`review/${id}/audio`)),
+    playButton(`Play ${voiceName(turn)}, ${time}`, () =>
+      fetched(request("GET review/{id}/audio", { id })),
+    ),
     h("div.actions", actions),
   );
 }
 
 function microphoneControl() {
   const meter = levelMeter();
-  let [microphone, stream] = [null, null];
+  let microphone = /** @type {Microphone | null} */ (null);
+  let stream = /** @type {WebSocket | null} */ (null);
   const show = () => {
     fill(
       toggle,
@@ -70,22 +74,24 @@ function microphoneControl() {
     microphone = stream = null;
     show();
   };
+  /** @param {string} message */
   const fail = (message) => {
     stop();
-    toast(message, "bad");
+    toast(whole(message), "bad");
   };
+  /** @param {Samples} block */
   const take = (block) => {
     meter.show(block);
-    if (stream?.bufferedAmount > MAX_UNSENT_BYTES)
+    if (stream && stream.bufferedAmount > MAX_UNSENT_BYTES)
       fail("The connection is too slow for the microphone.");
     else if (stream?.readyState === WebSocket.OPEN) stream.send(block);
   };
   const toggle = button("primary", "", async () => {
     if (microphone) return stop();
     microphone = await openMicrophone(take, () => fail("The microphone was unplugged."));
-    const own = (stream = socket(`listen?rate=${microphone.rate}&name=Microphone`));
-    own.onclose = ({ reason }) =>
-      stream === own && fail(reason || "The microphone's connection was closed.");
+    stream = socket(`listen?rate=${microphone.rate}&name=Microphone`);
+    stream.onclose = ({ target, reason }) =>
+      stream === target && fail(reason || "The microphone's connection was closed.");
     show();
   });
   show();
@@ -109,18 +115,24 @@ function open() {
     ),
     h("p", "Programs send audio to ", h("code", "/v1/listen?rate=16000&name=…")),
   );
-  const [reviews, rows] = [new Map(), new Map()];
-  let [shown, streams, paused, holding] = [[], null, false, null];
+  const reviews = /** @type {Map<string, Schema<"Review">>} */ (new Map());
+  const rows = /** @type {Map<string, Element>} */ (new Map());
+  let shown = /** @type {Schema<"Review">[]} */ ([]);
+  let streams = /** @type {string[] | null} */ (null);
+  let [paused, holding] = [false, 0];
   // Rows stay put while the pointer is on its way to a button, or it could enrol the wrong turn.
   list.onpointermove = () => {
     clearTimeout(holding);
-    holding = setTimeout(() => ((holding = null), render()), HOLD_MS);
+    holding = setTimeout(() => {
+      holding = 0;
+      render();
+    }, HOLD_MS);
   };
 
   function render() {
     status.className = `status ${streams ? (streams.length ? "on" : "") : "lost"}`;
     status.textContent = streams ? count(streams.length, "stream") : "Connecting…";
-    const heard = shown.map((id) => reviews.get(id).turn.file);
+    const heard = shown.map(({ turn }) => turn.file);
     const names = [...new Set([only.value, ...(streams ?? []), ...heard])].filter(Boolean).sort();
     if (names.join() !== only.dataset.names) {
       const chosen = only.value;
@@ -134,28 +146,35 @@ function open() {
     }
     if (paused || holding) return;
     const wanted = shown.filter((_, i) => [heard[i], ""].includes(only.value));
-    for (const [id, row] of rows) if (!wanted.includes(id)) row.remove(), rows.delete(id);
+    for (const [id, row] of rows) {
+      if (wanted.some((review) => review.id === id)) continue;
+      row.remove();
+      rows.delete(id);
+    }
     // A row that stays is never rebuilt, so its buttons keep the keyboard's focus.
-    wanted.reduceRight((next, id) => {
-      if (!rows.has(id)) rows.set(id, list.insertBefore(turnRow(reviews.get(id)), next));
-      return rows.get(id);
-    }, null);
+    let next = /** @type {Element | null} */ (null);
+    for (const review of wanted.toReversed()) {
+      next = rows.get(review.id) ?? list.insertBefore(turnRow(review), next);
+      rows.set(review.id, next);
+    }
     nothing.hidden = rows.size > 0;
   }
 
+  /** @param {MessageEvent<string>} message */
   function receive({ data }) {
+    /** @type {Schema<"Board">} */
     const board = JSON.parse(data);
-    ({ shown, streams } = board);
     for (const review of board.changed) {
       const [before, row] = [reviews.get(review.id), rows.get(review.id)];
       reviews.set(review.id, review);
       if (row && before?.confirmed !== review.confirmed) {
         const focused = row.contains(document.activeElement);
         fill(row, [...turnRow(review).children]);
-        if (focused) row.querySelector("button").focus();
+        if (focused) row.querySelector("button")?.focus();
       }
     }
-    for (const id of reviews.keys()) if (!shown.includes(id)) reviews.delete(id);
+    for (const id of reviews.keys()) if (!board.shown.includes(id)) reviews.delete(id);
+    [shown, streams] = [board.shown.flatMap((id) => reviews.get(id) ?? []), board.streams];
     render();
   }
 
@@ -167,11 +186,11 @@ function open() {
     streams = null;
     render();
     // A socket does not say why it failed, but a request does, and signs out if it is the token.
-    setTimeout(() => get("about").then(connect, reconnect), RETRY_MS);
+    setTimeout(() => ask("GET about").then(connect, reconnect), RETRY_MS);
   }
 
   async function enter() {
-    const nobody = !(await get("speakers")).length;
+    const nobody = !(await ask("GET speakers")).length;
     fill(
       advice,
       nobody &&

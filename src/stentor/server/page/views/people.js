@@ -1,5 +1,5 @@
 // People: who is enrolled and what they lack, and mending mistakes.
-import { get, post, request, speakerPath } from "../api.js";
+import { ask, request } from "../api.js";
 import {
   attempt,
   button,
@@ -13,9 +13,9 @@ import {
   notice,
   toast,
 } from "../dom.js";
-import { askName, avatar, effortChip } from "../parts.js";
+import { adviceList, askName, askToErase, avatar, effortChip, who } from "../parts.js";
 import { fetched, playButton } from "../player.js";
-import { capital, count, seconds, sentence } from "../words.js";
+import { count, seconds } from "../words.js";
 import { soundChecks } from "./soundcheck.js";
 
 const MAX_LISTED = 200;
@@ -48,20 +48,22 @@ function open() {
   );
   const checks = soundChecks();
   const toChecks = button("", "Sound check", checks.reveal, { hidden: true });
-  let [people, chosen] = [[], null];
+  let people = /** @type {Schema<"Speaker">[]} */ ([]);
+  let chosen = "";
   columns.hidden = nobody.hidden = true;
 
   async function refresh(name = chosen) {
-    people = await get("speakers");
-    chosen = (people.find((each) => each.speaker === name) ?? people[0])?.speaker;
+    people = await ask("GET speakers");
+    chosen = (people.find((each) => each.speaker === name) ?? people[0])?.speaker ?? "";
     [columns.hidden, nobody.hidden] = [!chosen, Boolean(chosen)];
     showList();
-    await Promise.all([chosen && showPerson(), checks.refresh(people)]);
+    await Promise.all([chosen && showPerson(), checks.refresh(people.length > 0)]);
     toChecks.hidden = checks.element.hidden;
   }
 
-  /** After a dialog that changed the store. `name` is who to show then. */
-  async function changed(answer, message, name) {
+  // After a dialog that changed the store. `name` is who to show then.
+  /** @param {unknown} answer @param {string} message */
+  async function changed(answer, message, name = chosen) {
     if (!answer) return;
     toast(message);
     await refresh(name);
@@ -80,7 +82,7 @@ function open() {
             chosen = speaker;
             showList();
             await showPerson();
-            detail.querySelector("h2").focus();
+            detail.querySelector("h2")?.focus();
           });
         return h(
           "li",
@@ -104,9 +106,11 @@ function open() {
     if (!found.length) rest.textContent = "Nobody has that name.";
   }
 
+  /** @param {string} speaker */
   async function rename(speaker) {
     const input = h("input", { value: speaker, required: true, maxLength: 200 });
-    const work = () => request("PATCH", speakerPath(speaker), { speaker: input.value });
+    const work = () =>
+      request("PATCH speakers/{name}", { name: speaker, json: { speaker: input.value } });
     const answer = await dialog({
       title: `Rename ${speaker}`,
       content: field("Name", input),
@@ -116,85 +120,70 @@ function open() {
     await changed(answer, `Renamed ${speaker} to ${input.value.trim()}.`, input.value.trim());
   }
 
+  /** @param {string} speaker */
   async function merge(speaker) {
     const answer = await askName({
       title: `Merge into ${speaker}`,
       text: `For one person who was enrolled under two names. ${speaker} gets the other's recordings, and the other name is erased.`,
       label: "The other name",
       action: "Merge",
-      work: (other) => post(`${speakerPath(speaker)}/merge`, { speaker: other }),
+      work: (other) =>
+        ask("POST speakers/{name}/merge", { name: speaker, json: { speaker: other } }),
     });
     await changed(answer, `Merged into ${speaker}.`);
   }
 
-  async function erase(title, text, path, message) {
-    const content = h("p", text, " This cannot be undone.");
-    await changed(
-      await dialog({
-        title,
-        content,
-        action: "Erase",
-        danger: true,
-        work: () => request("DELETE", path),
-      }),
-      message,
-    );
+  /** @param {string} name */
+  async function erasePerson(name) {
+    const work = () => request("DELETE speakers/{name}", { name });
+    const answer = await askToErase(name, "Their name, audio and voiceprints are erased.", work);
+    await changed(answer, `Erased ${name}.`);
   }
 
+  /** @param {Schema<"EnrolledRecording">} recording @param {boolean} only */
   function recordingRow(
     { id, file, effort, speech_seconds, notes, day, audio_kept, speaker },
-    _,
-    all,
+    only,
   ) {
-    const name = file.split(/[/\\]/).at(-1);
+    const name = file.split(/[/\\]/).at(-1) ?? file;
     const when = day && (/^\d{4}-\d\d-/.test(day) ? day : `session ${day}`);
-    const last =
-      all.length === 1 ? ` It is the last recording of ${speaker}, who goes with it.` : "";
+    const last = only ? ` It is the last recording of ${speaker}, who goes with it.` : "";
     const move = async () => {
-      const work = async (to) =>
-        (await request("PATCH", `recordings/${id}`, { speaker: to })).json();
       const moved = await askName({
         title: "Whose voice is it?",
         text: `${name} moves to them.${last}`,
         action: "Move",
-        work,
+        work: (to) => ask("PATCH recordings/{id}", { id, json: { speaker: to } }),
       });
       await changed(moved, `Moved to ${moved?.speaker}.`);
     };
+    const erase = async () => {
+      const work = () => request("DELETE recordings/{id}", { id });
+      const answer = await askToErase(name, `Its audio and voiceprint are erased.${last}`, work);
+      await changed(answer, "Erased the recording.");
+    };
     const player = playButton(audio_kept ? `Play ${name}` : "The audio was not kept", () =>
-      fetched(`recordings/${id}/audio`),
+      fetched(request("GET recordings/{id}/audio", { id })),
     );
     player.disabled = !audio_kept;
     return h(
       "li.recording",
       player,
-      h(
-        "div.who",
+      who(
         h("strong", { title: file }, name),
-        h("small", [seconds(speech_seconds), when, ...notes].filter(Boolean).join(" · ")),
+        [seconds(speech_seconds), when, ...notes].filter(Boolean).join(" · "),
       ),
       effortChip(effort),
       h(
         "div.actions",
         button("small", "Move", move, { ariaLabel: `Move ${name}` }),
-        button(
-          "small.risky",
-          "Erase",
-          () =>
-            erase(
-              `Erase ${name}?`,
-              `Its audio and voiceprint are erased.${last}`,
-              `recordings/${id}`,
-              "Erased the recording.",
-            ),
-          { ariaLabel: `Erase ${name}` },
-        ),
+        button("small.risky", "Erase", erase, { ariaLabel: `Erase ${name}` }),
       ),
     );
   }
 
   async function showPerson() {
-    const { speaker, recordings, advice } = await get(speakerPath(chosen));
+    const { speaker, recordings, advice } = await ask("GET speakers/{name}", { name: chosen });
     if (speaker !== chosen) return;
     const speech = recordings.reduce((sum, recording) => sum + recording.speech_seconds, 0);
     fill(
@@ -206,37 +195,30 @@ function open() {
           h(
             "div.person",
             avatar(speaker),
-            h(
-              "div.who",
+            who(
               h("h2", { tabIndex: -1 }, speaker),
-              h("small", `${count(recordings.length, "recording")} · ${seconds(speech)} of speech`),
+              `${count(recordings.length, "recording")} · ${seconds(speech)} of speech`,
             ),
           ),
           h(
             "div.actions",
             button("small", "Rename", () => rename(speaker)),
             people.length > 1 && button("small", "Merge", () => merge(speaker)),
-            button("small.risky", "Erase person", () =>
-              erase(
-                `Erase ${speaker}?`,
-                "Their name, audio and voiceprints are erased.",
-                speakerPath(speaker),
-                `Erased ${speaker}.`,
-              ),
-            ),
+            button("small.risky", "Erase person", () => erasePerson(speaker)),
           ),
         ),
         notice(
           advice.length ? "info" : "good",
           h("strong", advice.length ? "What would help most" : "Nothing more is needed"),
-          h(
-            "ul",
-            advice.map((line) => h("li", capital(sentence(line)))),
-          ),
+          adviceList(advice),
           h("a", { href: `#enrol/${encodeURIComponent(speaker)}` }, "Add recordings"),
         ),
       ),
-      h("ul.rows.ruled", { ariaLabel: "Recordings" }, recordings.map(recordingRow)),
+      h(
+        "ul.rows.ruled",
+        { ariaLabel: "Recordings" },
+        recordings.map((each) => recordingRow(each, recordings.length === 1)),
+      ),
     );
   }
 

@@ -1,6 +1,6 @@
 // Recordings: who speaks when in a file.
-import { form, post, request, runJob, save, speakerPath } from "../api.js";
-import { button, fill, h, heading, icon, notice } from "../dom.js";
+import { ask, request, runJob, save } from "../api.js";
+import { button, fill, h, heading, icon, problem } from "../dom.js";
 import {
   askName,
   avatar,
@@ -10,11 +10,13 @@ import {
   progress,
   readingOptions,
   reportEnrolment,
+  who,
 } from "../parts.js";
 import { playButton, stop } from "../player.js";
 import { decoded, waveform } from "../waveform.js";
-import { capital, clock, count, seconds, sentence, verdict, voiceName } from "../words.js";
+import { capital, clock, count, seconds, verdict, voiceName } from "../words.js";
 
+/** @type {Record<string, string>} */
 const EXPORTS = {
   "turns.csv": "CSV",
   "turns.rttm": "RTTM",
@@ -24,8 +26,9 @@ const EXPORTS = {
 const PAGE_TURNS = 200;
 const ENROLLED_TURNS = 30; // of each effort: the longest
 
-/** Enrol a voice's calm turns and its shouts apart, since the store keeps the two apart. */
-async function enrolTurns(speaker, turns, upload) {
+// Enrol a voice's calm turns and its shouts apart, since the store keeps the two apart.
+/** @param {string} name @param {Turn[]} turns @param {Upload} upload */
+async function enrolTurns(name, turns, upload) {
   const alone = turns.filter((turn) => !turn.overlap.length);
   const usable = (alone.length ? alone : turns).toSorted(
     (a, b) => b.end - b.start - (a.end - a.start),
@@ -41,33 +44,39 @@ async function enrolTurns(speaker, turns, upload) {
           .slice(0, ENROLLED_TURNS)
           .map(({ start, end }) => `${start.toFixed(2)}-${end.toFixed(2)}`)
           .join();
-        return post(`${speakerPath(speaker)}/recordings`, form({ ...upload, time }));
+        return ask("POST speakers/{name}/recordings", { name, form: { ...upload, time } });
       }),
   );
-  const done = results.find((result) => result.value);
-  if (!done) throw results[0].reason;
+  const done = results.find((result) => result.status === "fulfilled");
+  if (!done) throw results.find((result) => result.status === "rejected")?.reason;
   return reportEnrolment(done.value).speaker;
 }
 
+/** @param {Finished<"POST scan">} job @param {Samples} samples @param {Upload} upload */
 function scanned(job, samples, upload) {
   const { segments, evidence, file } = job.result;
   const voices = Map.groupBy(segments, (turn) => turn.voice);
   const hues = new Map([...voices.keys()].map((voice, i) => [voice, nthHue(i)]));
-  const [names, players] = [new Map(), []];
+  const names = /** @type {Map<string, string>} */ (new Map());
+  const players = /** @type {HTMLElement[]} */ ([]);
   const [cast, list] = [
     h("ul.rows", { ariaLabel: "Voices" }),
     h("ol.rows", { ariaLabel: "Turns" }),
   ];
   const more = button("wide", "Show more turns", () => showTurns(players.length + PAGE_TURNS));
+  /** @param {number} time */
   const clicked = (time) => {
     const index = segments.findIndex(({ start, end }) => start <= time && time <= end);
     if (index >= players.length) showTurns(index + 1);
     players[index]?.click();
   };
   const wave = waveform(samples, { label: `The waveform of ${file}, with its turns`, clicked });
+  /** @param {Turn} turn */
   const nameOf = (turn) => names.get(turn.voice) ?? voiceName(turn);
+  /** @param {Turn} turn */
   const face = (turn) => avatar(names.get(turn.voice) ?? turn.speaker, hues.get(turn.voice));
 
+  /** @param {string} voice @param {Turn[]} turns */
   async function nameVoice(voice, turns) {
     const speaker = await askName({
       title: `Who is ${voiceName(turns[0])}?`,
@@ -78,19 +87,16 @@ function scanned(job, samples, upload) {
     if (!speaker) return;
     names.set(voice, speaker);
     render();
-    cast.children[[...voices.keys()].indexOf(voice)].querySelector("button").focus();
+    cast.children[[...voices.keys()].indexOf(voice)].querySelector("button")?.focus();
   }
 
+  /** @param {[string, Turn[]]} entry */
   function voiceRow([voice, turns]) {
     const talking = turns.reduce((sum, turn) => sum + turn.end - turn.start, 0);
     return h(
       "li.person",
       face(turns[0]),
-      h(
-        "div.who",
-        h("strong", nameOf(turns[0])),
-        h("small", `${count(turns.length, "turn")} · ${clock(talking, 0)}`),
-      ),
+      who(nameOf(turns[0]), `${count(turns.length, "turn")} · ${clock(talking, 0)}`),
       !turns[0].speaker &&
         !names.has(voice) &&
         button("small", "Name", () => nameVoice(voice, turns)),
@@ -98,14 +104,16 @@ function scanned(job, samples, upload) {
     );
   }
 
+  /** @param {number} wanted */
   function showTurns(wanted) {
     for (const turn of segments.slice(players.length, wanted)) {
       const said = names.has(turn.voice)
         ? ["Named by you"]
         : [verdict(turn), capital(evidence[players.length] ?? "")];
-      const others = turn.overlap.map((voice) =>
-        voices.has(voice) ? nameOf(voices.get(voice)[0]) : voice,
-      );
+      const others = turn.overlap.map((voice) => {
+        const [first] = voices.get(voice) ?? [];
+        return first ? nameOf(first) : voice;
+      });
       players.push(
         playButton(`Play ${nameOf(turn)}, ${clock(turn.start)}`, () => wave.sound([turn])),
       );
@@ -113,13 +121,9 @@ function scanned(job, samples, upload) {
         h(
           "li.turn",
           face(turn),
-          h(
-            "div.who",
-            h("strong", nameOf(turn)),
-            h(
-              "small",
-              [...said, others.length && `with ${others.join(", ")}`].filter(Boolean).join(" · "),
-            ),
+          who(
+            nameOf(turn),
+            [...said, others.length && `with ${others.join(", ")}`].filter(Boolean).join(" · "),
           ),
           h(
             "div.facts",
@@ -141,8 +145,10 @@ function scanned(job, samples, upload) {
 
   const exports = job.files.map((name) =>
     button("small", [icon("download"), EXPORTS[name]], async () => {
-      const response = await request("POST", `jobs/${job.id}/${name}`, {
-        names: Object.fromEntries(names),
+      const response = await request("POST jobs/{id}/{file}", {
+        id: job.id,
+        file: name,
+        json: { names: Object.fromEntries(names) },
       });
       await save(response, `${file.replace(/\.[^.]*$/, "")}-${name}`);
     }),
@@ -154,13 +160,9 @@ function scanned(job, samples, upload) {
       "div.card.stack",
       h(
         "div.foot",
-        h(
-          "div.who",
+        who(
           h("h2", file),
-          h(
-            "small",
-            `${clock(job.result.seconds, 0)} · ${count(voices.size, "voice")} · ${count(segments.length, "turn")}`,
-          ),
+          `${clock(job.result.seconds, 0)} · ${count(voices.size, "voice")} · ${count(segments.length, "turn")}`,
         ),
         h("div.actions", { role: "group", ariaLabel: "Export" }, exports),
       ),
@@ -176,9 +178,11 @@ function scanned(job, samples, upload) {
 
 function open() {
   const result = h("div.stack");
-  let [audio, latest] = [null, 0];
+  let audio = /** @type {File | null} */ (null);
+  let latest = 0;
 
-  async function scan() {
+  async function scan(file = audio) {
+    audio = file;
     if (!audio) return;
     const [working, upload, own] = [
       progress("Reading the file"),
@@ -188,13 +192,9 @@ function open() {
     stop();
     fill(result, h("div.card", working.element));
     zone.classList.remove("tall");
-    let content;
-    try {
-      const job = await runJob("scan", form(upload), working.watch);
-      content = scanned(job, await decoded(form(upload)), upload);
-    } catch (error) {
-      content = h("div", { role: "alert" }, notice("bad", sentence(error.message)));
-    }
+    const content = await runJob("POST scan", { form: upload }, working.watch)
+      .then(async (job) => scanned(job, await decoded(upload), upload))
+      .catch(problem);
     if (own === latest) fill(result, content);
   }
 
@@ -202,7 +202,7 @@ function open() {
   const zone = dropZone(
     "Drop a recording here, or choose one",
     "Audio or video, in almost any format. It is not kept.",
-    ([file]) => ((audio = file), scan()),
+    ([file]) => scan(file),
   );
   zone.classList.add("tall");
   const element = h(

@@ -1,11 +1,10 @@
 // The sound check, step by step, and the links that it has taught the store.
-import { form, get, request, runJob, save } from "../api.js";
-import { button, dialog, field, fill, h, icon, notice } from "../dom.js";
-import { dropZone, numbered, progress, readingOptions } from "../parts.js";
-import { count, sentence } from "../words.js";
+import { ask, request, runJob, save } from "../api.js";
+import { button, field, fill, h, icon, notice } from "../dom.js";
+import { askToErase, dropZone, numbered, progress, readingOptions, who } from "../parts.js";
+import { count, explain, sentence } from "../words.js";
 
-const linkPath = (name) => `soundchecks/${encodeURIComponent(name)}`;
-
+/** @param {Schema<"SoundCheck">} link */
 function forecast({ held_out, named_before, named_after }) {
   if (!held_out) return "There are too few clips to say what it gains.";
   const [before, after] = [named_before, named_after].map((share) => Math.round(10 * share));
@@ -19,26 +18,15 @@ export function soundChecks() {
   ];
   const [name, reading] = [
     h("input", { maxLength: 200, placeholder: "Such as: Fireground radio" }),
-    readingOptions(() => {}),
+    readingOptions(),
   ];
 
+  /** @param {Schema<"SoundCheck">} link */
   function linkRow(link) {
     const erase = async () => {
-      const content = h(
-        "p",
-        "Its audio is erased, with all that was learned from it. This cannot be undone.",
-      );
-      const work = () => request("DELETE", linkPath(link.name));
-      if (
-        !(await dialog({
-          title: `Erase ${link.name}?`,
-          content,
-          action: "Erase",
-          danger: true,
-          work,
-        }))
-      )
-        return;
+      const text = "Its audio is erased, with all that was learned from it.";
+      const work = () => request("DELETE soundchecks/{name}", { name: link.name });
+      if (!(await askToErase(link.name, text, work))) return;
       fill(result);
       await showLinks();
       name.focus();
@@ -46,24 +34,21 @@ export function soundChecks() {
     return h(
       "li.person",
       h("span.avatar.nobody", icon("live")),
-      h(
-        "div.who",
-        h("strong", link.name),
-        h("small", forecast(link)),
-        h(
-          "small",
-          `${link.day} · ${count(link.clips, "clip")} · ${link.speakers} of ${link.enrolled} people heard`,
-        ),
+      who(
+        link.name,
+        forecast(link),
+        `${link.day} · ${count(link.clips, "clip")} · ${link.speakers} of ${link.enrolled} people heard`,
       ),
       button("small.risky", "Erase", erase, { ariaLabel: `Erase ${link.name}` }),
     );
   }
 
   async function showLinks() {
-    const links = await get("soundchecks");
+    const links = await ask("GET soundchecks");
     fill(list, links.map(linkRow)).hidden = !links.length;
   }
 
+  /** @param {File[]} files */
   async function learn([audio]) {
     if (!name.value.trim()) {
       name.focus();
@@ -73,31 +58,31 @@ export function soundChecks() {
     fill(result, working.element);
     try {
       const job = await runJob(
-        linkPath(name.value),
-        form({ audio, ...reading.values() }),
+        "POST soundchecks/{name}",
+        { name: name.value, form: { audio, ...reading.values() } },
         working.watch,
       );
       fill(
         result,
         notice("good", h("strong", `Learned ${job.result.name}. `), forecast(job.result)),
-        job.notes.map((note) => notice("warn", sentence(note))),
+        job.coded_notes.map((note) => notice("warn", sentence({ ...note, error: note.text }))),
       );
       name.value = "";
       await showLinks();
     } catch (error) {
-      fill(result, notice("bad", sentence(error.message)));
+      fill(result, notice("bad", explain(error)));
     }
   }
 
   const length = h(
     "select",
     [2, 6, 15, 30].map((value) =>
-      h("option", { value, selected: value === 6 }, `${value} minutes`),
+      h("option", { value: `${value}`, selected: value === 6 }, `${value} minutes`),
     ),
   );
   const script = async () =>
     save(
-      await request("POST", "soundcheck-script", { minutes: Number(length.value) }),
+      await request("POST soundcheck-script", { json: { minutes: Number(length.value) } }),
       "sound-check.wav",
     );
   const element = h(
@@ -143,12 +128,12 @@ export function soundChecks() {
     ),
     list,
   );
-  const refresh = async (people) => {
+  const refresh = async (anybody = false) => {
     await showLinks();
-    element.hidden = !people.length && list.hidden;
+    element.hidden = !anybody && list.hidden;
   };
   const reveal = () => {
-    element.querySelector("h2").focus();
+    element.querySelector("h2")?.focus();
     element.scrollIntoView();
   };
   return { element, refresh, reveal };
