@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from serving import TOKEN, burst, silence
 from stentor import Recording
 from stentor.audio.decode import decode
+from stentor.audio.encode import as_pcm
 from support import RATE, clip, samples, save
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -198,7 +199,9 @@ def test_a_sound_check_goes_from_its_script_to_a_link(page, server, tmp_path):
     far_end = save(tmp_path / "far.wav", np.tanh(4 * np.pad(played, (RATE, 0))), rate=8_000)
     page.get_by_label("The link's name").fill("radio/1")
     page.get_by_label("Add the far end").set_input_files(clip("john", "smoke"))
-    expect(page.locator(".notice.bad")).to_contain_text("script")
+    expect(page.locator(".notice.bad")).to_have_text(
+        "None of the script can be heard in the recording “john-smoke.opus”."
+    )
     page.get_by_label("Add the far end").set_input_files(far_end)
     expect(page.get_by_role("list", name="Links")).to_contain_text("2 of 2 people heard")
     assert server.upload("/v1/identify", ("john", "smoke"), via="radio/1").json()["via"]
@@ -224,6 +227,89 @@ def test_a_comparison_uses_the_speech_chosen_on_the_waveform(page, empty_server)
     assert MARKUP not in report
     assert "&lt;img src=x" in report
     assert MARKUP in downloaded(page, "Download the record").read_text()
+
+
+def refusal(place):
+    return place.locator(".notice.bad")
+
+
+@pytest.fixture
+def bad_files(tmp_path):
+    """Files that cannot be used, each with what the page says of it."""
+    reading = "under “How to read the file”."
+    (tmp_path / "notes.wav").write_text("These are only notes.")
+    (tmp_path / "radio.raw").write_bytes(as_pcm(burst("john")))
+    save(tmp_path / "quiet.wav", silence(3))
+    save(tmp_path / "call.wav", np.stack([burst("john"), burst("cori")], axis=1))
+    said = {
+        "notes.wav": "The recording “notes.wav” is not audio, or is too damaged to read.",
+        "quiet.wav": "No speech was found in the recording “quiet.wav”.",
+        "call.wav": "The recording “call.wav” has different talkers on its channels. "
+        f"Choose a channel {reading}",
+        "radio.raw": "The recording “radio.raw” has no header. "
+        f"Give its raw rate and raw encoding {reading}",
+    }
+    return {tmp_path / name: sentence for name, sentence in said.items()}
+
+
+def test_a_bad_file_is_named_with_the_control_that_mends_it(page, empty_server, bad_files):
+    notes, quiet, _, raw = bad_files
+    enter(page, empty_server, "Enrol")
+    page.get_by_label("Name").fill("john")
+    page.keyboard.press("Enter")
+    page.get_by_label("Or use files").set_input_files(list(bad_files))
+    expect(refusal(page).locator("p")).to_have_text(list(bad_files.values()))
+    page.get_by_role("link", name="Recordings").click()
+    for path in notes, quiet, raw:
+        page.get_by_label("Drop a recording").set_input_files(path)
+        expect(refusal(page)).to_have_text(bad_files[path])
+    page.get_by_text("How to read the file", exact=True).click()
+    page.get_by_label("Raw rate").fill("0")
+    page.keyboard.press("Tab")
+    expect(page.locator(".toast.bad")).to_have_text(
+        "Give “Raw rate, Hz” a whole number from 1, or leave it empty."
+    )
+    page.get_by_label("Raw rate").fill(str(RATE))
+    page.get_by_label("Raw encoding").select_option("s16le")
+    expect(page.get_by_role("list", name="Turns")).to_contain_text("Voice 1")
+
+
+def test_a_comparison_says_which_recording_it_refused(page, empty_server, bad_files):
+    _, quiet, *_ = bad_files
+    enter(page, empty_server, "Compare")
+    page.get_by_label("Add known").set_input_files(clip("john", "ferry"))
+    page.get_by_label("Add questioned").set_input_files([quiet, clip("john", "ferry")])
+    press(page, "Compare")
+    expect(refusal(page)).to_have_text(
+        [
+            bad_files[quiet],
+            "The recording “(2) ferry.opus” holds the same audio as the known "
+            "“ferry.opus”, so it proves nothing.",
+        ]
+    )
+
+
+def test_a_refused_name_is_explained_in_the_words_of_the_page(page, server):
+    enter(page, server, "People")
+    for action, name, said in (
+        (
+            "Rename",
+            "ljspeech",
+            "The name ljspeech is taken. Choose another, or use Merge if they are one person.",
+        ),
+        ("Merge", "ana", "Nobody is enrolled as ana. The People view shows who is."),
+    ):
+        press(page, action)
+        page.get_by_role("dialog").locator("input").fill(name)
+        page.keyboard.press("Enter")
+        expect(refusal(page.get_by_role("dialog"))).to_have_text(said)
+        press(page, "Cancel")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+    page.get_by_label("The link's name").fill("radio")
+    page.get_by_label("Add the far end").set_input_files(clip("john", "smoke"))
+    expect(refusal(page)).to_have_text(
+        "There is no script yet. Press “Download the script”, and play it first."
+    )
 
 
 def test_no_view_is_wider_than_a_phone(page, server):
