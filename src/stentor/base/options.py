@@ -1,6 +1,7 @@
 """The options that many jobs share, declared once for Python, the command line and HTTP."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import wraps
@@ -64,7 +65,7 @@ def keywords[**P, R](function: Callable[P, R], **synonyms: str) -> Callable[P, R
 
     Without this, `help` would not list the options, and a misspelt one could be ignored.
     """
-    signature = inspect.signature(function)
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
     *own, rest = signature.parameters.values()
     for name, (kind, about) in declared(*get_args(rest.annotation)).items():
         default = about.default if about else False if kind is bool else None
