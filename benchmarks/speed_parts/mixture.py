@@ -10,7 +10,7 @@ import stentor
 from harness.corpora import write_list
 from harness.timing import command, timed
 from stentor.base.batch import map_ordered
-from stentor.encoders.training.frames import sample_frames
+from stentor.encoders.training.ubm import sample_frames
 from stentor.stats.gmm import fit_gmm
 
 COMPONENTS, FRAMES = 64, 300_000

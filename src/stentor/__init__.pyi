@@ -21,8 +21,8 @@ from .diarization.search import Hit as Hit
 from .diarization.search import Search as Search
 from .diarization.search import search as search
 from .diarization.timeline import write_timeline as write_timeline
+from .effort.detection import Detection as Detection
 from .effort.detection import detect as detect
-from .effort.results import Detection as Detection
 from .encoders.gmm_ubm import GmmUbmSettings as GmmUbmSettings
 from .encoders.ivector import IVectorSettings as IVectorSettings
 from .encoders.registry import Model as Model
@@ -57,9 +57,7 @@ from .papers.lombard2009.classifier import classify as classify
 from .papers.lombard2009.classifier import train_classifier as train_classifier
 from .papers.lombard2009.experiments.report import write_lombard_report as write_lombard_report
 from .papers.lombard2009.experiments.reproduce import reproduce_lombard as reproduce_lombard
-from .papers.lombard2009.experiments.tables import (
-    write_lombard_tables as write_lombard_tables,
-)
+from .papers.lombard2009.experiments.tables import write_lombard_tables as write_lombard_tables
 from .papers.shout2017.conversion import Conversion as Conversion
 from .papers.shout2017.conversion import convert as convert
 from .papers.shout2017.conversion import convert_samples as convert_samples
@@ -77,11 +75,6 @@ from .recognition.identification import Recognizer as Recognizer
 from .recognition.identification import identify as identify
 from .recognition.identification import verify as verify
 from .recognition.migration import migrate as migrate
-from .recognition.recordings import EnrolledRecording as EnrolledRecording
-from .recognition.recordings import list_recordings as list_recordings
-from .recognition.recordings import move_recording as move_recording
-from .recognition.recordings import recording_audio as recording_audio
-from .recognition.recordings import remove_recording as remove_recording
 from .recognition.site_calibration import calibrate as calibrate
 from .recognition.site_calibration import uncalibrate as uncalibrate
 from .recognition.soundcheck import Script as Script
@@ -90,9 +83,14 @@ from .recognition.soundcheck import add_soundcheck as add_soundcheck
 from .recognition.soundcheck import list_soundchecks as list_soundchecks
 from .recognition.soundcheck import remove_soundcheck as remove_soundcheck
 from .recognition.soundcheck import write_soundcheck_script as write_soundcheck_script
+from .recognition.speakers import EnrolledRecording as EnrolledRecording
 from .recognition.speakers import Speaker as Speaker
+from .recognition.speakers import list_recordings as list_recordings
 from .recognition.speakers import list_speakers as list_speakers
 from .recognition.speakers import merge_speakers as merge_speakers
+from .recognition.speakers import move_recording as move_recording
+from .recognition.speakers import recording_audio as recording_audio
+from .recognition.speakers import remove_recording as remove_recording
 from .recognition.speakers import remove_speaker as remove_speaker
 from .recognition.speakers import rename_speaker as rename_speaker
 from .recognition.speakers import show_speaker as show_speaker

@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 
 import stentor
 from stentor import Recording, RecordingError, Samples
-from stentor.audio.augmentation import in_noise, through_telephone
+from stentor.audio.augmentation import add_noise, in_noise, through_telephone
 from stentor.audio.decode import decode
-from stentor.audio.noise import add_noise
 from stentor.audio.pieces import cut_points, pieces_at
 from stentor.audio.spectrum import HOP, power_spectra
 from stentor.audio.speech import MAX_SPEECH_SECONDS, load_speech, prepare

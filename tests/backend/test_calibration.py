@@ -12,6 +12,7 @@ from stentor.backend.profiles import profiles_of
 from stentor.backend.scoring import Backend, Scorer
 from stentor.backend.voiceprint import QualityMeasures
 from stentor.encoders.cards import cards
+from stentor.recognition.format1 import Unmeasured
 
 CALIBRATIONS = [Calibration.of(replace(MODEL, card=c)) for c in cards().values() if c.calibration]
 NEURAL = Calibration.of(MODEL)

@@ -9,7 +9,7 @@ from pyannote.database.util import load_rttm
 import stentor
 from stentor.diarization import diarizer
 from stentor.diarization.annotations import segment_row
-from stentor.diarization.resegmentation import smooth
+from stentor.diarization.clustering import smooth
 from support import KNOWN, RATE, joined, samples, save
 
 TURNS = [(voice, text) for text in ("smoke", "bridge") for voice in ("john", "cori", "ljspeech")]

@@ -14,7 +14,7 @@ from stentor.audio.augmentation import in_noise, through_telephone
 from stentor.audio.speech import load_speech
 from stentor.encoders.campplus import installation, quantised
 from stentor.encoders.campplus.checkpoint import state_dict
-from stentor.encoders.campplus.rounding import rounded, weight_steps
+from stentor.encoders.campplus.quantised import rounded, weight_steps
 from support import KNOWN, clip
 
 
@@ -62,7 +62,7 @@ def test_no_product_saturates(graph):
     np.testing.assert_allclose(signed, unsigned, atol=1e-5)
 
 
-@mock.patch("stentor.encoders.campplus.rounding.saturates", lambda: True)
+@mock.patch("stentor.encoders.campplus.quantised.saturates", lambda: True)
 @given(st.integers(0, 1000))
 def test_rounding_keeps_pairs_in_range_and_beats_plain_rounding(seed):
     random = np.random.default_rng(seed)

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtr
 
 from stentor.base.page import plotting
-from stentor.evaluation.plots import det_figure, draw_det, draw_ece, draw_tippett
+from stentor.evaluation.report import det_figure, draw_det, draw_ece, draw_tippett
 from stentor.stats.metrics import measure, rank
 
 TARGET = np.arange(8_000) < 2_000

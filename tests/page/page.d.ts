@@ -11,9 +11,7 @@ type Method = "get" | "post" | "patch" | "delete";
 type Routes = {
   [P in keyof paths as P extends `/v1/${infer Rest}` ? Rest : never]: paths[P];
 };
-type Operation<R> = R extends `${infer M} ${infer P extends keyof Routes}`
-  ? Routes[P][Lowercase<M> & Method]
-  : never;
+type Operation<R> = R extends `${infer M} ${infer P extends keyof Routes}` ? Routes[P][Lowercase<M> & Method] : never;
 /** OpenAPI calls a file a string. */
 type Form<Fields> = { [K in keyof Fields]: K extends FileField ? FileOf<Fields[K]> : Fields[K] };
 type FileField = "audio" | "known" | "questioned";
@@ -24,13 +22,9 @@ type Payload<O> = O extends { requestBody: Json<infer Body> }
   : O extends { requestBody: Content<"multipart/form-data", infer Fields> }
     ? { form: Form<Fields> }
     : unknown;
-type Answer<O> = O extends { responses: { 200: Json<infer Body> } | { 202: Json<infer Body> } }
-  ? Sent<Body>
-  : never;
+type Answer<O> = O extends { responses: { 200: Json<infer Body> } | { 202: Json<infer Body> } } ? Sent<Body> : never;
 /** The parts of the address by name, and the body. A route with neither takes nothing. */
-type Asked<R, Given = Address<Operation<R>> & Payload<Operation<R>>> = unknown extends Given
-  ? []
-  : [given: Given];
+type Asked<R, Given = Address<Operation<R>> & Payload<Operation<R>>> = unknown extends Given ? [] : [given: Given];
 type Route = {
   [P in keyof Routes]: {
     [M in Method]: Routes[P][M] extends object ? `${Uppercase<M>} ${P}` : never;
@@ -74,11 +68,7 @@ declare global {
 
   // Elements
   type Child = Node | string | false | 0 | null | undefined | Child[];
-  type Build = <S extends string>(
-    selector: S,
-    first?: Partial<Built<S>> | Child,
-    ...rest: Child[]
-  ) => Built<S>;
+  type Build = <S extends string>(selector: S, first?: Partial<Built<S>> | Child, ...rest: Child[]) => Built<S>;
   type Tone = "info" | "good" | "warn" | "bad";
   type Work = () => unknown;
   type View = { element: Element; enter?: (argument: string) => unknown; leave?: Work };

@@ -1,15 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import openapi from "../../build/openapi.json" with { type: "json" };
-import {
-  clock,
-  count,
-  explain,
-  Refused,
-  sentence,
-  verdict,
-  voiceName,
-} from "../../src/stentor/server/page/words.js";
+import { clock, count, explain, Refused, sentence, verdict, voiceName } from "../../src/stentor/server/page/words.js";
 
 const CODES = openapi.components.schemas.Failure.properties.code.enum;
 // The fields of each code, as docs/errors.md lists them.
@@ -47,10 +39,7 @@ for (const code of CODES) {
 
 test("a narrow code does not depend on the service's sentence", () => {
   const failure = { error: "choose one with `track=`", code: "many-tracks", fields: { tracks: 9 } };
-  assert.equal(
-    sentence(failure),
-    "The recording has 9 sound tracks. Choose one under “How to read the file”.",
-  );
+  assert.equal(sentence(failure), "The recording has 9 sound tracks. Choose one under “How to read the file”.");
 });
 
 test("a broad or unknown code keeps the service's sentence, and names the file once", () => {
@@ -67,10 +56,7 @@ test("a failure of the store does not blame the file", () => {
 });
 
 test("whatever is thrown becomes a sentence", () => {
-  assert.equal(
-    explain(new Refused({ error: "", code: "busy", fields: {} })),
-    "Stentor is busy. Try again shortly.",
-  );
+  assert.equal(explain(new Refused({ error: "", code: "busy", fields: {} })), "Stentor is busy. Try again shortly.");
   assert.equal(explain(new Error("Is it still running?")), "Is it still running?");
   assert.equal(explain("no device"), "No device.");
 });
@@ -93,8 +79,5 @@ test("only one of a thing is singular", () => {
 test("a turn has its speaker's name, or a label and a verdict", () => {
   const said = (turn) => [voiceName(turn), verdict(turn)];
   assert.deepEqual(said({ speaker: "ana", voice: "ana", decision: "match" }), ["ana", ""]);
-  assert.deepEqual(said({ speaker: null, voice: "voice-2", decision: "no-match" }), [
-    "Voice 2",
-    "Nobody known",
-  ]);
+  assert.deepEqual(said({ speaker: null, voice: "voice-2", decision: "no-match" }), ["Voice 2", "Nobody known"]);
 });

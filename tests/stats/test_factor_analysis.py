@@ -9,8 +9,8 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from stentor.stats import plda, total_variability
-from stentor.stats.discriminant import Scatter, fit_lda, fit_wccn
 from stentor.stats.gmm import Gmm
+from stentor.stats.plda import Scatter, fit_lda, fit_wccn
 from stentor.stats.total_variability import Centred, TotalVariability, centre
 
 seeds = st.integers(0, 2**16)

@@ -5,11 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from stentor.audio.noise import mix_noise
-from stentor.audio.spectrum import FFT_SIZE, FREQUENCIES, RATE, power_spectra
+from stentor.audio.spectrum import FFT_SIZE, FRAME, FREQUENCIES, HOP, RATE, frames_of, power_spectra
 from stentor.audio.speech import Speech
 from stentor.audio.stream import resample
-from stentor.base.arrays import Floats, decibels, moving
+from stentor.audio.vad import detect_speech
+from stentor.base.arrays import TINY, Flags, Floats, decibels, moving
+from stentor.base.errors import OptionError
 
 TELEPHONE_RATE = 8_000
 TELEPHONE_BAND_HZ = (300, 3_400)
@@ -73,3 +74,21 @@ def at_speed(speech: Speech, speed: float, *, equalised: bool = False) -> Speech
     every = np.ones(len(power), bool)
     activity = replace(speech.activity, kept=every, spoken=every, loud=every)
     return Speech(replace(speech.audio, samples=samples), activity, power, gain=1.0)
+
+
+def add_noise(samples: Floats, noise: Floats, snr_db: float, random: np.random.Generator) -> Floats:
+    """Add a random stretch of `noise`, looped if need be. Both are at 16 kHz.
+
+    The ratio is to the power of the speech alone, so that pauses do not change it.
+    """
+    if not np.any(noise):
+        raise OptionError("the noise recording is silent")
+    stretch = noise.take(random.integers(len(noise)) + np.arange(len(samples)), mode="wrap")
+    return mix_noise(samples, stretch, snr_db, detect_speech(power_spectra(samples)).spoken)
+
+
+def mix_noise(samples: Floats, noise: Floats, snr_db: float, spoken: Flags) -> Floats:
+    """Add `noise` of the same length, `snr_db` under the power of the `spoken` frames."""
+    frames = frames_of(samples, FRAME, HOP)[spoken] if spoken.any() else samples[None]
+    gain = np.sqrt(frames.var(axis=1).mean() / (noise.var() + TINY)) * 10 ** (-snr_db / 20)
+    return (samples + gain * noise).astype(np.float32)

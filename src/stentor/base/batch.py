@@ -34,10 +34,7 @@ def local_pool(workers: int | None = None) -> Iterator[Executor]:
     and no result depends on the number of workers. A long batch of recordings on three or more
     cores gets as many processes instead.
     """
-    with (
-        _libraries(len(sys.modules)).limit(limits=1),
-        _Threads(workers or CORES) as pool,
-    ):
+    with _libraries(len(sys.modules)).limit(limits=1), _Threads(workers or CORES) as pool:
         yield pool
 
 

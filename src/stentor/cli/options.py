@@ -143,7 +143,7 @@ class Candidates:
     engine: Engine
 
     def options(self, *, anonymous: bool = False) -> NamingOptions:
-        from stentor.corpus.roster import read_roster
+        from stentor.corpus.names import read_roster
 
         return {
             "store": self.store,

@@ -176,3 +176,15 @@ def _content(data: object, name: str) -> bytes:
     except (OSError, ValueError) as error:
         raise ListError(f"cannot read {name}: {error}") from error
     return content.getvalue()
+
+
+LIST_NAMES = ("corpus.csv", "wav.scp", "segments", "utt2spk", "spk2gender", "text", "utt2effort")
+
+
+def corpus_files(corpus: CorpusInput, recordings: Iterable[Recording]) -> Iterator[Path]:
+    """Yield the lists and the audio files. Some of the lists may not exist."""
+    for part in corpus_parts(corpus):
+        if isinstance(part, str | os.PathLike):
+            yield Path(part)
+            yield from (Path(part) / name for name in LIST_NAMES)
+    yield from filter(None, (recording.path for recording in recordings))

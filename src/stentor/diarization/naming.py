@@ -11,8 +11,8 @@ from stentor.audio.speech import MIN_SPEECH_SECONDS
 from stentor.backend.decision import Decision, Rule
 from stentor.backend.voiceprint import Voiceprint
 from stentor.base.wording import EVEN
+from stentor.diarization.clustering import resegment
 from stentor.diarization.diarizer import Turn
-from stentor.diarization.resegmentation import resegment
 from stentor.recognition.gallery import Gallery, Identification
 
 BREATH_SECONDS = 1.0

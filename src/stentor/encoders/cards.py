@@ -1,14 +1,82 @@
 """Model cards: all that is particular to a model, kept as TOML files in ``stentor/data``."""
 
+import hashlib
+import math
+import tempfile
 import tomllib
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from stentor.base.errors import ModelError, StentorError
 from stentor.base.files import SHIPPED, home
-from stentor.encoders.download import Download
+from stentor.base.progress import track
+
+CHUNK_BYTES = 2**18
+
+
+@dataclass(frozen=True)
+class Download:
+    """A published file. `size` is in bytes."""
+
+    file: str
+    url: str
+    size: int
+    sha256: str
+
+    def read(self, path: Path) -> bytes:
+        """Return the content of a local copy. Raises `StentorError` unless it is this file."""
+        try:
+            with path.open("rb") as file:
+                content = file.read(self.size + 1)
+        except OSError as error:
+            raise ModelError(f"cannot read {path}: {error.strerror or error}") from error
+        if hashlib.sha256(content).hexdigest() != self.sha256:
+            raise ModelError(
+                f"{path} is not {self.file}, or is cut off or altered: its SHA-256 differs"
+            )
+        return content
+
+    def fetch(self) -> bytes:
+        """Return the content from the hub. Raises `StentorError` unless it is this file."""
+        import pooch
+
+        advice = t"try again, or fetch it yourself and install that copy with {'source':option}"
+        downloader = pooch.HTTPDownloader(_Progress(self), chunk_size=CHUNK_BYTES, timeout=30)
+        with tempfile.TemporaryDirectory(prefix="stentor-") as scratch:
+            path = Path(scratch) / self.file
+            try:
+                downloader(self.url, str(path), None)
+                return self.read(path)
+            except OSError as error:  # the errors of requests are among these
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                cause = f"HTTP {status}" if status else error.strerror or type(error).__name__
+                raise ModelError(t"cannot download {self.url} ({cause}); {advice}") from error
+            except StentorError as error:
+                problem = f"what came from {self.url} is cut off or altered"
+                raise ModelError(t"{problem}; {advice}") from error
+
+
+class _Progress:
+    """The progress bar that pooch expects."""
+
+    total = 0  # pooch sets this to the length that the server claims
+
+    def __init__(self, download: Download) -> None:
+        chunks = math.ceil(download.size / CHUNK_BYTES)
+        self.steps = track(range(chunks), f"Downloading {download.file}", chunks)
+
+    def update(self, _: int) -> None:
+        next(self.steps, None)
+
+    def reset(self) -> None:
+        pass
+
+    def close(self) -> None:
+        deque(self.steps, maxlen=0)
 
 
 @dataclass(frozen=True, eq=False)

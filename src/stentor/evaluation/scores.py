@@ -12,14 +12,7 @@ from stentor.base.data_frames import DataFrame, is_data_frame, table_of
 from stentor.base.display import Result
 from stentor.base.errors import ListError
 from stentor.base.files import PathLike
-from stentor.base.tables import (
-    Table,
-    column_name,
-    find_header,
-    parse_table,
-    parse_words,
-    read_text,
-)
+from stentor.base.tables import Table, column_name, find_header, parse_table, parse_words, read_text
 from stentor.evaluation.columns import expand, parse_numbers
 from stentor.evaluation.trials import (
     SIDES,

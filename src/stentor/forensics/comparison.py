@@ -17,10 +17,9 @@ from stentor.base.messages import Message
 from stentor.base.options import Reading, keywords
 from stentor.base.progress import note, track
 from stentor.corpus.each import map_recordings
-from stentor.corpus.inputs import corpus_files
 from stentor.corpus.lists import parse_sex
 from stentor.corpus.names import check_distinct, clean_name
-from stentor.corpus.reader import AudioInput, AudioLike, CorpusInput, gather
+from stentor.corpus.reader import AudioInput, AudioLike, CorpusInput, corpus_files, gather
 from stentor.corpus.recording import Recording
 from stentor.encoders.registry import Model, ModelLike, load_model
 from stentor.forensics.case import Case, read_case

@@ -16,8 +16,7 @@ from stentor.base.errors import CorpusError, OptionError, RecordingError, Refusa
 from stentor.base.files import PathLike, check_output
 from stentor.base.progress import note
 from stentor.corpus.each import map_recordings
-from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import AudioLike, CorpusInput, gather
+from stentor.corpus.reader import AudioLike, CorpusInput, corpus_files, gather
 from stentor.corpus.recording import LABELS, Recording, Samples
 from stentor.forensics.exhibits import Source
 from stentor.forensics.population import FarEnd, Side, read_population

@@ -26,12 +26,7 @@ NOTABLE_LOSS = 0.2  # a cause that takes less from the log of a trial's separati
 
 
 def explain(
-    backend: Backend,
-    weighed: Weighed,
-    best: int,
-    rule: Rule,
-    probe: Voiceprint,
-    name: str,
+    backend: Backend, weighed: Weighed, best: int, rule: Rule, probe: Voiceprint, name: str
 ) -> tuple[Reason, str]:
     """The reason and the remedy. `best` is the place of the likeliest candidate, `name`."""
     matches, log10_lrs, via = weighed

@@ -17,10 +17,9 @@ from stentor.base.errors import CorpusError, OptionError
 from stentor.base.files import PathLike, check_output
 from stentor.base.options import Reading, keywords, only
 from stentor.corpus.each import map_recordings
-from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import CorpusInput, gather, read_corpus
+from stentor.corpus.reader import CorpusInput, corpus_files, gather, read_corpus
 from stentor.corpus.recording import Recording
-from stentor.encoders import gmm_presets, ivector
+from stentor.encoders import gmm_ubm, ivector
 from stentor.encoders.gmm_ubm import GmmUbm, GmmUbmSettings
 from stentor.encoders.ivector import IVector, IVectorSettings
 from stentor.encoders.training.ivector import fit_ivector, of_sex
@@ -57,7 +56,7 @@ def train_gmm_ubm(
 
     It starts from `settings` or from the `preset` ``lombard-2009``. `components` overrides either.
     """
-    settings = _settings(settings, GmmUbmSettings(), gmm_presets.PRESETS, options)
+    settings = _settings(settings, GmmUbmSettings(), gmm_ubm.PRESETS, options)
     recordings, executor = _read(corpus, output, options), options.get("executor")
     encoder = fit_gmm_ubm(recordings, settings, seed=seed, executor=executor)
     return _save(encoder, recordings, output, executor)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 
@@ -23,11 +24,34 @@ from stentor.recognition.following import FollowedStore
 from stentor.server import limits
 from stentor.server.errors import RefusedError, accepted
 from stentor.server.jobs import Jobs
-from stentor.server.metrics import Metrics
 from stentor.server.review import ReviewList
 from stentor.server.workers import NoteCollector, Workers
 from stentor.store.connection import is_created
 from stentor.store.store import Store, open_store
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self._requests = self._counter("requests", "Answered requests", "route", "status")
+        self._seconds = self._histogram("request_seconds", "The time to an answer", "route")
+        self.decisions = self._counter("decisions", "Uploads and live turns", "source", "decision")
+        self.naming = self._histogram("naming_seconds", "From finding a turn's end to its name")
+
+    def answered(self, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(route, status).inc()
+        self._seconds.labels(route).observe(seconds)
+
+    def gauge(self, name: str, meaning: str, read: Callable[[], float]) -> None:
+        Gauge(name, meaning, namespace="stentor", registry=self.registry).set_function(read)
+
+    def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
+        return Counter(name, meaning, labels, namespace="stentor", registry=self.registry)
+
+    def _histogram(self, name: str, meaning: str, *labels: str) -> Histogram:
+        return Histogram(name, meaning, labels, namespace="stentor", registry=self.registry)
+
 
 EXPIRY_SECONDS = 1.0
 

@@ -113,12 +113,7 @@ _PARAMETERS = ("weights", "means", "variances")
 
 
 def fit_gmm(
-    frames: Floats,
-    components: int,
-    *,
-    iterations: int = 20,
-    seed: int = 0,
-    mapper: Mapper = map,
+    frames: Floats, components: int, *, iterations: int = 20, seed: int = 0, mapper: Mapper = map
 ) -> Gmm:
     """Fit a mixture to `frames` (T, D) by EM. `mapper` spreads each pass over workers.
 

@@ -89,13 +89,7 @@ def entry_key(recording: Recording, recipe: str) -> bytes | None:
     except OSError, ValueError:
         return None
     file = (path, status.st_size, status.st_mtime_ns)
-    facts = (
-        stentor.__version__,
-        recipe,
-        file,
-        recording.part,
-        recording.effort,
-    )
+    facts = (stentor.__version__, recipe, file, recording.part, recording.effort)
     return hashlib.sha256(ascii(facts).encode()).digest()
 
 

@@ -4,11 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stentor.audio.spectrum import HOP, RATE
-from stentor.papers.lombard2009.teager import (
-    envelope_area,
-    teager_energy,
-    teo_cb_auto_env,
-)
+from stentor.papers.lombard2009.teager import envelope_area, teager_energy, teo_cb_auto_env
 
 TIME = np.arange(RATE) / RATE
 

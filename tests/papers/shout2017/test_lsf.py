@@ -6,10 +6,7 @@ from hypothesis import strategies as st
 from planted import reflections, stable_polynomial
 from stentor.features.linear_prediction import all_pole_power
 from stentor.papers.shout2017.lsf import MAX_RADIUS, from_lsf, stabilise, to_lsf
-from stentor.papers.shout2017.warping import (
-    WARPS,
-    warped_filter,
-)
+from stentor.papers.shout2017.warping import WARPS, warped_filter
 
 
 @given(reflections)

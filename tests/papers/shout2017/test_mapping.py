@@ -13,13 +13,9 @@ from stentor.audio.stream import resample
 from stentor.features.filterbank import mel_matrix
 from stentor.features.linear_prediction import all_pole_power
 from stentor.papers.shout2017 import psm
-from stentor.papers.shout2017.conversion import (
-    apply_filters,
-    convert_samples,
-    map_samples,
-)
-from stentor.papers.shout2017.distances import distance_db, frame_distance_db
+from stentor.papers.shout2017.conversion import apply_filters, convert_samples, map_samples
 from stentor.papers.shout2017.dtw import match
+from stentor.papers.shout2017.experiment import distance_db, frame_distance_db
 from stentor.papers.shout2017.mapping import load_mapping
 from stentor.papers.shout2017.psm import analyse
 from stentor.papers.shout2017.training import find_pairs, train_mapping

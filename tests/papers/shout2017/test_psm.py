@@ -6,8 +6,8 @@ from stentor.audio.stream import resample
 from stentor.features.linear_prediction import all_pole_power
 from stentor.papers.shout2017 import psm
 from stentor.papers.shout2017.conversion import apply_filters
-from stentor.papers.shout2017.distances import distance_db, frame_distance_db
 from stentor.papers.shout2017.dtw import match
+from stentor.papers.shout2017.experiment import distance_db, frame_distance_db
 from stentor.papers.shout2017.psm import analyse, warped_spectra
 from stentor.papers.shout2017.warping import WARPS, warped_filter
 from support import RATE, samples

@@ -6,12 +6,7 @@ from scipy.signal import freqz
 
 from planted import reflections, stable_polynomial
 from stentor.papers.shout2017.lsf import stabilise
-from stentor.papers.shout2017.warping import (
-    WARPS,
-    warp_frequencies,
-    warp_spectra,
-    warped_filter,
-)
+from stentor.papers.shout2017.warping import WARPS, warp_frequencies, warp_spectra, warped_filter
 
 
 def naive_warped_filter(polynomial, signal, warp):

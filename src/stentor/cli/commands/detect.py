@@ -39,12 +39,7 @@ def detect(
             labels = stentor.classify(recordings, classifier, executor=executor)
             print_results(labels, form, table_row=_label_row, csv_rows=_label_columns)
             return
-        detections = stentor.detect(
-            recordings,
-            baseline=baseline,
-            **reading,
-            executor=executor,
-        )
+        detections = stentor.detect(recordings, baseline=baseline, **reading, executor=executor)
         print_results(
             detections,
             form,

@@ -22,15 +22,9 @@ from stentor.corpus.each import map_usable
 from stentor.corpus.recording import Recording
 from stentor.encoders.ivector import IVector, IVectorSettings
 from stentor.features.lp_mfcc import HOP_SECONDS
-from stentor.stats.discriminant import fit_lda, fit_wccn
 from stentor.stats.gmm import Gmm, Mapper, fit_gmm
-from stentor.stats.plda import fit_plda
-from stentor.stats.total_variability import (
-    Centred,
-    TotalVariability,
-    centre,
-    fit_total_variability,
-)
+from stentor.stats.plda import fit_lda, fit_plda, fit_wccn
+from stentor.stats.total_variability import Centred, TotalVariability, centre, fit_total_variability
 
 MIN_SPEAKERS = 3  # with two, LDA leaves one value, and length normalisation only its sign
 MAX_SEGMENTS = 12_000  # held in memory: 1.5 GB of statistics at the paper's sizes

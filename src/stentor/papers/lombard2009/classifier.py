@@ -27,18 +27,19 @@ from stentor.base.modelfile import ModelFile, open_model_file
 from stentor.base.options import Reading, keywords, keywords_and
 from stentor.base.progress import note, track
 from stentor.corpus.each import map_recordings, map_usable
-from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import AudioInput, CorpusInput, gather, listing, read_corpus
+from stentor.corpus.reader import (
+    AudioInput,
+    CorpusInput,
+    corpus_files,
+    gather,
+    listing,
+    read_corpus,
+)
 from stentor.corpus.recording import Recording
 from stentor.features.centroids import centroids
 from stentor.features.cepstra import cepstra
 from stentor.features.filterbank import log_mel, mel_matrix
-from stentor.papers.lombard2009.conditions import (
-    check_columns,
-    label_rank,
-    some,
-    speaker_of,
-)
+from stentor.papers.lombard2009.conditions import check_columns, label_rank, some, speaker_of
 from stentor.papers.lombard2009.outputs import Panel, Record, pivot
 from stentor.papers.lombard2009.teager import teo_cb_auto_env
 from stentor.stats.gmm import Gmm, fit_gmm

@@ -160,10 +160,7 @@ def convert(
     `StentorError` before any work if an output would replace an input or, without `force`, any
     other file.
     """
-    recordings, chosen = (
-        gather(audio, **reading),
-        load_mapping(mapping),
-    )
+    recordings, chosen = (gather(audio, **reading), load_mapping(mapping))
     if plot is not None:
         if len(recordings) > 1:
             raise OptionError(

@@ -3,7 +3,7 @@
 Each row of table 1 converts the normal speech in its own way before it is enrolled.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -17,15 +17,9 @@ from stentor.base.progress import track
 from stentor.encoders.ivector import IVector
 from stentor.encoders.protocol import Encoder
 from stentor.papers.shout2017.conversion import apply_filters, map_samples, samples_at, with_samples
-from stentor.papers.shout2017.distances import (
-    band_shares,
-    distance_db,
-    frame_distance_db,
-    long_term_spectrum,
-)
 from stentor.papers.shout2017.dtw import Matched, match
 from stentor.papers.shout2017.mapping import COMPONENTS, Predictor, fit_predictor
-from stentor.papers.shout2017.psm import analyse
+from stentor.papers.shout2017.psm import FLOOR, Bands, analyse
 from stentor.stats.gmm import Mapper, Statistics
 
 ROTATIONS = 12
@@ -279,3 +273,25 @@ def _speaker_dependent(embedder: Embedder, seed: int, speaker: Speaker) -> Rotat
         renditions = [embedder.converted(utterance, predictor) for utterance in speaker]
         partitions += embedder.partitions(renditions, [turn.enrolled, turn.tested])
     return Rotations(partitions[::2], partitions[1::2])
+
+
+def distance_db(first: Floats, second: Floats) -> Floats:
+    """The RMS difference of natural-log band energies (…, 20), less its mean, in decibels."""
+    return 10 / np.log(10) * (first - second).std(axis=-1)
+
+
+def frame_distance_db(bands: Bands, matched: Matched) -> Floats:
+    """The distance of each paired frame of the source, or of a conversion of it, to the target."""
+    frames = matched.frames[matched.paired]
+    return distance_db(bands.logarithms[frames], matched.wanted[matched.paired])
+
+
+def band_shares(bands: Bands) -> Floats:
+    """How the energy of a whole recording is shared among the bands, shape (20,)."""
+    total = bands.energies.sum(axis=0)
+    return total / total.sum()
+
+
+def long_term_spectrum(shares: Iterable[Floats]) -> Floats:
+    """The natural log of the mean of some recordings' `band_shares`."""
+    return np.log(np.mean(list(shares), axis=0) + FLOOR)

@@ -23,12 +23,7 @@ from stentor.encoders.protocol import Encoder
 from stentor.encoders.registry import SHIPPED_MODEL, ModelLike, load_model
 from stentor.papers.shout2017 import experiment
 from stentor.papers.shout2017.experiment import BASELINE, UTTERANCES, Embedder, SpeakerResult
-from stentor.papers.shout2017.mapping import (
-    MappingInput,
-    Predictor,
-    SpectralMapping,
-    load_mapping,
-)
+from stentor.papers.shout2017.mapping import MappingInput, Predictor, SpectralMapping, load_mapping
 from stentor.papers.shout2017.psm import RELATIVE, check_nnls
 from stentor.papers.shout2017.training import Pair, check_rate, find_pairs, map_pairs
 
@@ -113,10 +108,7 @@ def reproduce_shout_mapping(
         raise OptionError("at least one utterance must be enrolled")
     check_nnls(nnls)
     pairs = find_pairs(
-        gather(read_corpus(corpus), **reading),
-        source,
-        target,
-        column=column_name(column),
+        gather(read_corpus(corpus), **reading), source, target, column=column_name(column)
     )
     pairs = list({(p[0].speaker, p[0].text): p for p in reversed(pairs)}.values())[::-1]
     planned = _by_sex_and_speaker(zip(pairs, pairs, strict=True), 2 * utterances)

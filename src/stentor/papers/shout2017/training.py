@@ -19,8 +19,7 @@ from stentor.base.errors import CorpusError, OptionError, RecordingError, Refusa
 from stentor.base.files import PathLike, check_output
 from stentor.base.options import Reading, keywords_and
 from stentor.base.tables import column_name
-from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import CorpusInput, gather, read_corpus
+from stentor.corpus.reader import CorpusInput, corpus_files, gather, read_corpus
 from stentor.corpus.recording import Recording
 from stentor.papers.shout2017.conversion import samples_at
 from stentor.papers.shout2017.dtw import match

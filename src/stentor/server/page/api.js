@@ -54,10 +54,7 @@ async function send(route, given = {}) {
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("signed-out"));
   const error = `the service answered with status ${response.status}`; // a proxy gives no code
-  throw refused(
-    { error, code: "failed", fields: {}, ...(await response.json().catch(() => {})) },
-    given,
-  );
+  throw refused({ error, code: "failed", fields: {}, ...(await response.json().catch(() => {})) }, given);
 }
 
 /** `request("PATCH speakers/{name}", { name, json })` gives the response, and `ask` its JSON. */

@@ -5,8 +5,7 @@ const ICONS = {
   live: "M12 12h.01M8.5 8.5a5 5 0 0 0 0 7M15.5 8.5a5 5 0 0 1 0 7M5.6 5.6a9 9 0 0 0 0 12.8M18.4 5.6a9 9 0 0 1 0 12.8",
   enrol: "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21",
   recordings: "M4 10v4M8 7v10M12 4v16M16 8v8M20 11v2",
-  people:
-    "M6 8a3 3 0 1 0 6 0a3 3 0 1 0-6 0M3 20a6 6 0 0 1 12 0M15.5 5.2a3 3 0 0 1 0 5.6M17.5 14.6A6 6 0 0 1 21 20",
+  people: "M6 8a3 3 0 1 0 6 0a3 3 0 1 0-6 0M3 20a6 6 0 0 1 12 0M15.5 5.2a3 3 0 0 1 0 5.6M17.5 14.6A6 6 0 0 1 21 20",
   compare: "M12 4v16M8 20h8M5 7h14M6 7l-3 7a3 3 0 0 0 6 0zM18 7l-3 7a3 3 0 0 0 6 0z",
   play: "M8 5.5v13l10.5-6.5z",
   stop: "M7 7h10v10H7z",
@@ -43,9 +42,7 @@ export function fill(element, ...children) {
 
 /** @param {keyof typeof ICONS} name */
 export function icon(name) {
-  const [svg, path] = ["svg", "path"].map((tag) =>
-    document.createElementNS("http://www.w3.org/2000/svg", tag),
-  );
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
   svg.setAttribute("viewBox", "0 0 24 24");
   svg.setAttribute("class", `icon ${name}-icon`);
   svg.ariaHidden = "true";
@@ -90,11 +87,7 @@ export function field(label, input, hint) {
 
 /** @param {string} title @param {string} lead @param {Child[]} actions */
 export const heading = (title, lead, ...actions) =>
-  h(
-    "header.heading",
-    h("div", h("h1", { tabIndex: -1 }, title), h("p", lead)),
-    h("div.actions", actions),
-  );
+  h("header.heading", h("div", h("h1", { tabIndex: -1 }, title), h("p", lead)), h("div.actions", actions));
 
 /** @param {keyof typeof ICONS} name @param {string} title @param {Child[]} more */
 export const empty = (name, title, ...more) => h("div.empty", icon(name), h("h2", title), more);

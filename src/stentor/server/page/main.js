@@ -27,8 +27,7 @@ function show() {
   current = /** @type {View} */ (opened.get(name));
   main.replaceChildren(current.element);
   document.title = `${VIEWS[name].title} · Stentor`;
-  for (const link of nav.querySelectorAll("a"))
-    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  for (const link of nav.querySelectorAll("a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   if (!first) main.querySelector("h1")?.focus();
   attempt(() => current?.enter?.(decodeURIComponent(argument)));
 }
@@ -73,9 +72,7 @@ async function start() {
   }
   const { version, model } = session.about;
   document.querySelector(".about")?.replaceChildren(`Version ${version}\nModel: ${model}`);
-  nav.replaceChildren(
-    ...NAMES.map((name) => h("a", { href: `#${name}` }, icon(name), VIEWS[name].title)),
-  );
+  nav.replaceChildren(...NAMES.map((name) => h("a", { href: `#${name}` }, icon(name), VIEWS[name].title)));
   show();
 }
 

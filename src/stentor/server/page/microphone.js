@@ -12,8 +12,7 @@ const FULL_SCALE = 32700;
 const FLOOR_DB = -60;
 /** @type {Record<string, string>} */
 const CAUSES = {
-  NotAllowedError:
-    "The browser was not allowed to use the microphone. Allow it beside the address bar.",
+  NotAllowedError: "The browser was not allowed to use the microphone. Allow it beside the address bar.",
   NotFoundError: "No microphone was found.",
   NotReadableError: "Another program is using the microphone.",
 };
@@ -21,13 +20,10 @@ const CAUSES = {
 // Give each block of samples to `take`. `lost` is called if the microphone is unplugged.
 /** @param {(block: Samples) => void} take @param {Work} lost */
 export async function openMicrophone(take, lost) {
-  if (!navigator.mediaDevices)
-    throw new Error("A browser gives its microphone only to https or to localhost.");
-  const stream = await navigator.mediaDevices
-    .getUserMedia({ audio: UNPROCESSED })
-    .catch((error) => {
-      throw new Error(CAUSES[error.name] ?? error.message);
-    });
+  if (!navigator.mediaDevices) throw new Error("A browser gives its microphone only to https or to localhost.");
+  const stream = await navigator.mediaDevices.getUserMedia({ audio: UNPROCESSED }).catch((error) => {
+    throw new Error(CAUSES[error.name] ?? error.message);
+  });
   const context = new AudioContext();
   await context.audioWorklet.addModule("page/capture.js");
   const capture = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0 });
@@ -43,8 +39,7 @@ export async function openMicrophone(take, lost) {
 }
 
 /** @param {Samples} block */
-export const clippedSamples = (block) =>
-  block.reduce((sum, sample) => sum + Number(Math.abs(sample) >= FULL_SCALE), 0);
+export const clippedSamples = (block) => block.reduce((sum, sample) => sum + Number(Math.abs(sample) >= FULL_SCALE), 0);
 
 export function levelMeter() {
   const range = { ariaValueMin: `${FLOOR_DB}`, ariaValueMax: "0" };

@@ -8,10 +8,7 @@ let lists = 0;
 
 /** @param {string} name */
 function hueOf(name) {
-  const sum = [...name].reduce(
-    (hash, letter) => (hash * 31 + (letter.codePointAt(0) ?? 0)) % 9973,
-    7,
-  );
+  const sum = [...name].reduce((hash, letter) => (hash * 31 + (letter.codePointAt(0) ?? 0)) % 9973, 7);
   return HUES[sum % HUES.length];
 }
 
@@ -25,11 +22,7 @@ export function avatar(name, hue = name ? hueOf(name) : 0) {
     .slice(0, 2)
     .map((word) => [...word][0])
     .join("");
-  const element = h(
-    hue ? "span.avatar" : "span.avatar.nobody",
-    { ariaHidden: "true" },
-    initials ?? "?",
-  );
+  const element = h(hue ? "span.avatar" : "span.avatar.nobody", { ariaHidden: "true" }, initials ?? "?");
   element.style.setProperty("--hue", `${hue}`);
   return element;
 }
@@ -91,19 +84,13 @@ export function askToErase(name, text, work) {
 /** @param {string} label @param {string} hint @param {(files: File[]) => unknown} take */
 export function dropZone(label, hint, take, { multiple = false } = {}) {
   /** @param {FileList | null} [files] */
-  const give = (files) =>
-    files?.length && attempt(() => take([...files].slice(0, multiple ? undefined : 1)));
+  const give = (files) => files?.length && attempt(() => take([...files].slice(0, multiple ? undefined : 1)));
   const input = h("input.unseen", { type: "file", multiple, ariaLabel: label });
   input.onchange = () => {
     give(input.files);
     input.value = "";
   };
-  const zone = h(
-    "label.drop",
-    input,
-    icon("upload"),
-    h("span", h("strong", label), hint && h("small", hint)),
-  );
+  const zone = h("label.drop", input, icon("upload"), h("span", h("strong", label), hint && h("small", hint)));
   zone.ondragover = () => zone.classList.add("over");
   zone.ondragleave = () => zone.classList.remove("over");
   zone.ondrop = (event) => {
@@ -124,8 +111,7 @@ export function progress(label) {
   const watch = (job) => {
     [id, cancel.hidden] = [job.id, false];
     const step = job.progress;
-    text.textContent =
-      job.state === "queued" ? "Waiting for another job…" : `${step?.label ?? label}…`;
+    text.textContent = job.state === "queued" ? "Waiting for another job…" : `${step?.label ?? label}…`;
     if (step?.total) Object.assign(bar, { max: step.total, value: step.done });
     else bar.removeAttribute("value");
   };
@@ -134,11 +120,8 @@ export function progress(label) {
 
 /** The options for files that need them: two talkers on two channels, or no header. */
 export function readingOptions(changed = () => {}) {
-  const number = () =>
-    h("input", { type: "number", min: "1", max: `${2 ** 31 - 1}`, placeholder: "Automatic" });
-  const encodings = ["", ...session.about.raw_encodings].map((value) =>
-    h("option", { value }, value || "Automatic"),
-  );
+  const number = () => h("input", { type: "number", min: "1", max: `${2 ** 31 - 1}`, placeholder: "Automatic" });
+  const encodings = ["", ...session.about.raw_encodings].map((value) => h("option", { value }, value || "Automatic"));
   const [channel, track, rate, encoding] = [number(), number(), number(), h("select", encodings)];
   const element = h(
     "details",
@@ -155,9 +138,7 @@ export function readingOptions(changed = () => {}) {
   /** @param {HTMLInputElement} input */
   const read = ({ validity, previousSibling, value }) => {
     if (validity.valid) return Number(value) || null;
-    throw new Error(
-      `Give “${previousSibling?.textContent}” a whole number from 1, or leave it empty.`,
-    );
+    throw new Error(`Give “${previousSibling?.textContent}” a whole number from 1, or leave it empty.`);
   };
   /** @returns {Reading} */
   const values = () => ({

@@ -54,12 +54,8 @@ export function waveform(samples, { label, clicked, dragged }) {
     canvas.style.width = `${width}px`;
     Object.assign(canvas, { width: width * ratio, height: height * ratio });
     const [style, body] = [getComputedStyle(canvas), height - AXIS];
-    const [quiet, lightness] = ["--wave", "--wave-lightness"].map((name) =>
-      style.getPropertyValue(name),
-    );
-    const shown = drag
-      ? [...regions, { start: Math.min(...drag), end: Math.max(...drag), hue: 205 }]
-      : regions;
+    const [quiet, lightness] = ["--wave", "--wave-lightness"].map((name) => style.getPropertyValue(name));
+    const shown = drag ? [...regions, { start: Math.min(...drag), end: Math.max(...drag), hue: 205 }] : regions;
     const hues = new Array(width);
     pen.scale(ratio, ratio);
     for (const { start, end, hue } of shown) {
@@ -95,8 +91,7 @@ export function waveform(samples, { label, clicked, dragged }) {
   /** @param {number | null} time */
   function setPlayhead(time) {
     playhead = time;
-    if (time !== null && (xOf(time) < 0 || xOf(time) > view.clientWidth))
-      view.scrollLeft = time * scale() - 20;
+    if (time !== null && (xOf(time) < 0 || xOf(time) > view.clientWidth)) view.scrollLeft = time * scale() - 20;
     draw();
   }
 
@@ -139,11 +134,8 @@ export function waveform(samples, { label, clicked, dragged }) {
     },
     /** What `playButton` needs to play some regions, one after another. @param {Span[]} spans */
     sound(spans) {
-      if (spans[0].start >= duration)
-        throw new Error("Only the first two hours can be played here.");
-      const buffer = joined(
-        spans.map(({ start, end }) => samples.subarray(start * RATE, end * RATE)),
-      );
+      if (spans[0].start >= duration) throw new Error("Only the first two hours can be played here.");
+      const buffer = joined(spans.map(({ start, end }) => samples.subarray(start * RATE, end * RATE)));
       /** @param {number} played */
       const moved = (played) => {
         const span = spans.find(({ start, end }) => {

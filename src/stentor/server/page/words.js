@@ -14,34 +14,26 @@ const WORDING = {
   "different-talkers": ({ it, option }) =>
     `${it} has different talkers on its ${option}s. Choose a ${option} ${READING}`,
   "no-speech": ({ it }) => `No speech was found in ${it}`,
-  "too-short": ({ it, needed_seconds }) =>
-    `${it} has less than the ${needed_seconds} s of speech that is needed`,
-  "two-talkers": ({ it }) =>
-    `Two people seem to take turns in ${it}. The Recordings view tells who speaks when`,
-  "same-audio": ({ it, known }) =>
-    `${it} holds the same audio as the known “${known}”, so it proves nothing`,
+  "too-short": ({ it, needed_seconds }) => `${it} has less than the ${needed_seconds} s of speech that is needed`,
+  "two-talkers": ({ it }) => `Two people seem to take turns in ${it}. The Recordings view tells who speaks when`,
+  "same-audio": ({ it, known }) => `${it} holds the same audio as the known “${known}”, so it proves nothing`,
   "nobody-enrolled": () => "Nobody is enrolled yet. Add somebody in the Enrol view",
   "not-enrolled": ({ name }) => `Nobody is enrolled as ${name}. The People view shows who is`,
-  "name-taken": ({ name }) =>
-    `The name ${name} is taken. Choose another, or use Merge if they are one person`,
+  "name-taken": ({ name }) => `The name ${name} is taken. Choose another, or use Merge if they are one person`,
   "enrolled-as-other": ({ it, name, holder }) =>
     `${it} is already enrolled as ${holder}. If it is ${name}, use Move in the People view`,
   "no-such-recording": () => "That recording is no longer enrolled",
   "no-script": () => "There is no script yet. Press “Download the script”, and play it first",
   "not-the-script": ({ it }) => `None of the script can be heard in ${it}`,
   "no-such-link": ({ name }) => `There is no link called ${name}`,
-  "link-exists": ({ name }) =>
-    `There is already a link called ${name}. Choose another name, or use Erase on that link`,
+  "link-exists": ({ name }) => `There is already a link called ${name}. Choose another name, or use Erase on that link`,
   "reserved-name": ({ name }) => `A link cannot be called “${name}”. Choose another name`,
   "link-not-detected": ({ name }) =>
     `Stentor may not recognise ${name} by its sound. If you added the script itself, ` +
     "use Erase on the link, and add the far end's recording",
-  "model-not-installed": ({ model }) =>
-    `The model ${model} is not installed. Run “stentor models install ${model}”`,
-  "other-model": ({ model }) =>
-    `The store was made with another model, ${model}. Run “stentor migrate” to convert it`,
-  "no-segmentation": () =>
-    "Overlap is missed without a second model. Run “stentor models install segmentation”",
+  "model-not-installed": ({ model }) => `The model ${model} is not installed. Run “stentor models install ${model}”`,
+  "other-model": ({ model }) => `The store was made with another model, ${model}. Run “stentor migrate” to convert it`,
+  "no-segmentation": () => "Overlap is missed without a second model. Run “stentor models install segmentation”",
   unauthorized: () => "That token is not the right one",
   forbidden: () => "Stentor does not answer at this address. Open the one that it printed",
   busy: () => "Stentor is busy. Try again shortly",
@@ -90,8 +82,7 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 /** @param {number} number */
 export const seconds = (number) => `${number.toFixed(1)} s`;
 /** @param {number} number @param {string} noun */
-export const count = (number, noun) =>
-  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** @param {number} time */
 export function clock(time, decimals = 1) {

@@ -8,8 +8,7 @@ import stentor
 from stentor.audio.encode import pack_losslessly
 from stentor.base.messages import Message
 from stentor.recognition.enrolment import Enrolment
-from stentor.recognition.recordings import EnrolledRecording
-from stentor.recognition.speakers import Speaker, SpeakerDetails
+from stentor.recognition.speakers import EnrolledRecording, Speaker, SpeakerDetails
 from stentor.server.forms import SpeechForm, Strict, multipart
 from stentor.server.service import Served
 

@@ -14,7 +14,7 @@ from stentor.audio.encode import as_pcm
 from stentor.base.batch import INLINE
 from stentor.base.messages import Message
 from stentor.corpus.recording import Recording
-from stentor.effort.results import Detection
+from stentor.effort.detection import Detection
 from stentor.recognition.gallery import Identification
 from stentor.server.errors import accepted
 from stentor.server.forms import AudioForm, Choosing, Deciding, SpeechForm, multipart

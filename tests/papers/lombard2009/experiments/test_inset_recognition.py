@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from stentor import Recording
-from stentor.encoders.gmm_presets import PRESETS
-from stentor.encoders.gmm_ubm import GmmUbm
+from stentor.encoders.gmm_ubm import PRESETS, GmmUbm
 from stentor.papers.lombard2009.experiments.cells import recognition_cells
 from stentor.papers.lombard2009.experiments.inset_recognition import (
     Fold,
@@ -14,11 +13,7 @@ from stentor.papers.lombard2009.experiments.inset_recognition import (
     recognise,
     ucn_lrt,
 )
-from stentor.papers.lombard2009.experiments.partition import (
-    CLEAN,
-    Clip,
-    halves,
-)
+from stentor.papers.lombard2009.experiments.partition import CLEAN, Clip, halves
 from stentor.stats.gmm import Gmm
 
 SPEAKERS = [f"s{n:02}" for n in range(16)]

@@ -3,12 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stentor import Recording
-from stentor.papers.lombard2009.experiments.partition import (
-    CLEAN,
-    Clip,
-    halves,
-    without_repeats,
-)
+from stentor.papers.lombard2009.experiments.partition import CLEAN, Clip, halves, without_repeats
 
 
 def clip_of(frames, speaker="a", condition="normal", text=None):

@@ -16,8 +16,14 @@ from stentor.base.files import PathLike
 from stentor.base.options import Reading, keywords, keywords_and
 from stentor.base.tables import column_name
 from stentor.corpus.each import map_recordings
-from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import AudioInput, CorpusInput, gather, listing, read_recordings
+from stentor.corpus.reader import (
+    AudioInput,
+    CorpusInput,
+    corpus_files,
+    gather,
+    listing,
+    read_recordings,
+)
 from stentor.corpus.recording import Recording
 from stentor.corpus.textgrid import Interval
 from stentor.papers.lombard2009.analysis.acoustics import (
@@ -53,10 +59,7 @@ from stentor.papers.lombard2009.analysis.phone_durations import (
 from stentor.papers.lombard2009.analysis.results import Analysis
 from stentor.papers.lombard2009.analysis.sound_pressure import CALIBRATOR_DB, spl_offsets_db
 from stentor.papers.lombard2009.analysis.tables import write_analysis_tables
-from stentor.papers.lombard2009.analysis.vowel_space import (
-    vowel_means,
-    vowel_space_areas,
-)
+from stentor.papers.lombard2009.analysis.vowel_space import vowel_means, vowel_space_areas
 from stentor.papers.lombard2009.conditions import (
     Notes,
     SpeakingConditions,

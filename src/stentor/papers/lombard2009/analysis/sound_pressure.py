@@ -21,10 +21,7 @@ _LINE_BINS = 3  # to each side of a line's peak
 
 
 def spl_offsets_db(
-    recordings: Sequence[Recording],
-    tones: Sequence[Recording],
-    tone_db: float,
-    notes: Notes,
+    recordings: Sequence[Recording], tones: Sequence[Recording], tone_db: float, notes: Notes
 ) -> Sequence[float | None]:
     """Return the sound pressure level of full scale for each recording.
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stentor.audio.noise import add_noise
+from stentor.audio.augmentation import add_noise
 from stentor.audio.spectrum import power_spectra
 from stentor.audio.speech import Speech, load_speech
 from stentor.base.arrays import Floats

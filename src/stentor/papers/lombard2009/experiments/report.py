@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from stentor.base.files import PathLike
 from stentor.base.page import PAGE_INCHES, page_body, plotting, write_page
-from stentor.evaluation.plots import det_figure
+from stentor.evaluation.report import det_figure
 from stentor.papers.lombard2009.analysis.report import analysis_values
 from stentor.papers.lombard2009.experiments.cells import LONGEST, Cell, length_name
 from stentor.papers.lombard2009.experiments.inset_recognition import (

@@ -14,10 +14,8 @@ from stentor.base.files import PathLike
 from stentor.base.modelfile import open_model_file
 from stentor.base.options import Reading, keywords_and
 from stentor.corpus.each import map_usable
-from stentor.corpus.inputs import corpus_files
-from stentor.corpus.reader import AudioInput, CorpusInput, gather, read_corpus
-from stentor.encoders.gmm_presets import PRESETS
-from stentor.encoders.gmm_ubm import KIND, GmmUbm
+from stentor.corpus.reader import AudioInput, CorpusInput, corpus_files, gather, read_corpus
+from stentor.encoders.gmm_ubm import KIND, PRESETS, GmmUbm
 from stentor.papers.lombard2009.analysis.analyze import analyze
 from stentor.papers.lombard2009.classifier import Confusion, cross_validate, pool_frames
 from stentor.papers.lombard2009.conditions import (
@@ -28,11 +26,7 @@ from stentor.papers.lombard2009.conditions import (
     speaker_of,
 )
 from stentor.papers.lombard2009.experiments import published
-from stentor.papers.lombard2009.experiments.cells import (
-    LONGEST,
-    analysis_cells,
-    recognition_cells,
-)
+from stentor.papers.lombard2009.experiments.cells import LONGEST, analysis_cells, recognition_cells
 from stentor.papers.lombard2009.experiments.inset_recognition import (
     ENROLMENT_SECONDS,
     Fold,

@@ -86,11 +86,7 @@ function exhibit(audio, remove) {
       button("round", icon("close"), remove, { ariaLabel: `Remove ${audio.name}` }),
     ),
     place,
-    h(
-      "div.grid",
-      field("Speech to use", times, "Such as 0:10-0:25, 1:02-1:30"),
-      field("Description", description),
-    ),
+    h("div.grid", field("Speech to use", times, "Such as 0:10-0:25, 1:02-1:30"), field("Description", description)),
     reading.element,
   );
   /** @returns {Partial<Schema<"Selection">>} */
@@ -135,17 +131,11 @@ function results(job) {
   const downloads = job.files
     .toSorted()
     .map((name, i) =>
-      button(
-        i ? "" : "primary",
-        [icon("download"), FILES[name.split(".").at(-1) ?? ""] ?? name],
-        async () => save(await request("GET jobs/{id}/{file}", { id: job.id, file: name }), name),
+      button(i ? "" : "primary", [icon("download"), FILES[name.split(".").at(-1) ?? ""] ?? name], async () =>
+        save(await request("GET jobs/{id}/{file}", { id: job.id, file: name }), name),
       ),
     );
-  return [
-    h("h2", { tabIndex: -1 }, "Result"),
-    job.result.map(finding),
-    h("div.actions.start", downloads),
-  ];
+  return [h("h2", { tabIndex: -1 }, "Result"), job.result.map(finding), h("div.actions.start", downloads)];
 }
 
 function open() {
@@ -172,16 +162,11 @@ function open() {
 
   async function compare() {
     const sides = [known, questioned].map((each) => [...each.exhibits]);
-    if (sides.some((own) => !own.length))
-      throw new Error("Add a known and a questioned recording first.");
+    if (sides.some((own) => !own.length)) throw new Error("Add a known and a questioned recording first.");
     const all = sides.flat();
     const described = all.filter((each) => each.description.value);
-    const details = Object.fromEntries(
-      Object.entries(inputs).map(([name, input]) => [name, input.value.trim()]),
-    );
-    const exhibits = Object.fromEntries(
-      described.map((each) => [nameOf(each, all), each.description.value]),
-    );
+    const details = Object.fromEntries(Object.entries(inputs).map(([name, input]) => [name, input.value.trim()]));
+    const exhibits = Object.fromEntries(described.map((each) => [nameOf(each, all), each.description.value]));
     const files = sides.map((own) => own.map((each) => new File([each.audio], nameOf(each, all))));
     const ways = sides.map((own) => own.map((each) => each.selection()));
     const working = progress("Comparing");
@@ -194,9 +179,7 @@ function open() {
           form: {
             known: files[0],
             questioned: files[1],
-            selections: JSON.stringify(
-              /** @satisfies {Selections} */ ({ known: ways[0], questioned: ways[1] }),
-            ),
+            selections: JSON.stringify(/** @satisfies {Selections} */ ({ known: ways[0], questioned: ways[1] })),
             case: JSON.stringify(/** @satisfies {CaseDetails} */ ({ ...details, exhibits })),
             sex: /** @type {"f" | "m"} */ (sex.value),
           },
@@ -212,10 +195,7 @@ function open() {
 
   const element = h(
     "section",
-    heading(
-      "Compare",
-      "Weigh a questioned recording against a known voice, and get a report for the case file.",
-    ),
+    heading("Compare", "Weigh a questioned recording against a known voice, and get a report for the case file."),
     h("div.columns.even", known.element, questioned.element),
     h(
       "div.card.stack",
@@ -244,9 +224,7 @@ function open() {
 // Descriptions go by name, so two exhibits cannot share one.
 /** @param {Exhibit} exhibit @param {Exhibit[]} all */
 function nameOf(exhibit, all) {
-  const earlier = all
-    .slice(0, all.indexOf(exhibit))
-    .filter((other) => other.audio.name === exhibit.audio.name);
+  const earlier = all.slice(0, all.indexOf(exhibit)).filter((other) => other.audio.name === exhibit.audio.name);
   return earlier.length ? `(${earlier.length + 1}) ${exhibit.audio.name}` : exhibit.audio.name;
 }
 

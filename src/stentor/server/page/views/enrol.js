@@ -2,15 +2,7 @@
 import { ask, session } from "../api.js";
 import { attempt, button, field, fill, h, heading, icon, notice } from "../dom.js";
 import { clippedSamples, levelMeter, openMicrophone, wavFile } from "../microphone.js";
-import {
-  adviceList,
-  avatar,
-  dropZone,
-  effortChip,
-  nameInput,
-  readingOptions,
-  who,
-} from "../parts.js";
+import { adviceList, avatar, dropZone, effortChip, nameInput, readingOptions, who } from "../parts.js";
 import { clock, count, explain, lookAlike, Refused, seconds, sentence } from "../words.js";
 
 const STEPS = ["Name", "Calm speech", "Shouting", "Done"];
@@ -38,8 +30,7 @@ const PARTS = {
       "Can anybody hear me?",
     leastSeconds: 1.5,
     stated: "shouted",
-    overloaded:
-      "It was too loud for the microphone, and is distorted. Step further back, or turn its input down.",
+    overloaded: "It was too loud for the microphone, and is distorted. Step further back, or turn its input down.",
     wrongEfforts: ["soft", "normal"],
     wrongEffort: "That did not sound like a shout.",
   },
@@ -68,10 +59,7 @@ function recorder(name, taken) {
     if (!microphone) return;
     const file = wavFile(blocks, microphone.rate, `${name}.wav`);
     close();
-    return taken(
-      file,
-      blocks.reduce((sum, block) => sum + clippedSamples(block), 0) > CLIPPED_SHARE * samples(),
-    );
+    return taken(file, blocks.reduce((sum, block) => sum + clippedSamples(block), 0) > CLIPPED_SHARE * samples());
   };
   /** @param {Samples} block */
   const take = (block) => {
@@ -123,14 +111,11 @@ function open() {
     const onsubmit = async (event) => {
       event.preventDefault();
       const typed = input.value.trim().replace(/\s+/g, " ");
-      const known = (await loaded).find(
-        (each) => each.speaker.toLowerCase() === typed.toLowerCase(),
-      );
+      const known = (await loaded).find((each) => each.speaker.toLowerCase() === typed.toLowerCase());
       speaker = known?.speaker ?? typed;
       const { speech_seconds = 0, loud_seconds = 0 } = known ?? {};
       const shout = () => collect(PARTS.loud, session.about.loud_seconds, loud_seconds, finish);
-      if (speaker)
-        collect(PARTS.calm, session.about.calm_seconds, speech_seconds - loud_seconds, shout);
+      if (speaker) collect(PARTS.calm, session.about.calm_seconds, speech_seconds - loud_seconds, shout);
     };
     step(
       0,
@@ -159,15 +144,8 @@ function open() {
     const reading = readingOptions();
 
     function showTally() {
-      const text =
-        have >= enough
-          ? `${seconds(have)} of speech: enough`
-          : `${seconds(have)} of the ${enough} s needed`;
-      fill(
-        tally,
-        h("progress", { max: enough, value: have, ariaLabel: "Speech enrolled" }),
-        h("small", text),
-      );
+      const text = have >= enough ? `${seconds(have)} of speech: enough` : `${seconds(have)} of the ${enough} s needed`;
+      fill(tally, h("progress", { max: enough, value: have, ariaLabel: "Speech enrolled" }), h("small", text));
       onward.textContent = have ? "Continue" : "Skip";
       onward.className = have >= enough ? "primary" : "";
     }
@@ -184,8 +162,7 @@ function open() {
         "good",
         enrolment.added ? "Enrolled." : "This was enrolled before, and counts once.",
         have < enough && " Please add a little more.",
-        enrolment.notes.includes("noisy") &&
-          " There is much noise; a quieter place would be better.",
+        enrolment.notes.includes("noisy") && " There is much noise; a quieter place would be better.",
       );
       if (enrolment.sounds_like) heard.append(notice("warn", lookAlike(enrolment)));
     }
@@ -204,11 +181,7 @@ function open() {
             h(
               "div.heard",
               !recorded && h("strong", audio.name),
-              facts && [
-                "Heard:",
-                effortChip(facts.effort),
-                `${seconds(facts.speech_seconds)} of speech`,
-              ],
+              facts && ["Heard:", effortChip(facts.effort), `${seconds(facts.speech_seconds)} of speech`],
             ),
             h("p", text),
           ),
@@ -216,11 +189,7 @@ function open() {
       /** A take's file name would mean nothing to the talker. @param {unknown} error */
       const fail = (error) => {
         const unnamed = recorded && error instanceof Refused && { ...error.failure, file: null };
-        line(
-          "bad",
-          unnamed ? sentence(unnamed) : explain(error),
-          recorded && " Please record it again.",
-        );
+        line("bad", unnamed ? sentence(unnamed) : explain(error), recorded && " Please record it again.");
       };
       line("info", "Listening to it…");
       try {
@@ -271,16 +240,9 @@ function open() {
 
   async function finish() {
     const person = (await ask("GET speakers")).find((each) => each.speaker === speaker);
-    const another = button("primary", person ? "Enrol another person" : "Start again", () =>
-      askWho(),
-    );
+    const another = button("primary", person ? "Enrol another person" : "Start again", () => askWho());
     if (!person)
-      return step(
-        3,
-        "Nothing was enrolled",
-        h("p.muted", "No recording was kept."),
-        h("div.actions", another),
-      );
+      return step(3, "Nothing was enrolled", h("p.muted", "No recording was kept."), h("div.actions", another));
     const { advice } = await ask("GET speakers/{name}", { name: speaker });
     step(
       3,
@@ -288,10 +250,7 @@ function open() {
       h(
         "div.person",
         avatar(speaker),
-        who(
-          speaker,
-          `${count(person.recordings, "recording")} · ${seconds(person.speech_seconds)} of speech`,
-        ),
+        who(speaker, `${count(person.recordings, "recording")} · ${seconds(person.speech_seconds)} of speech`),
       ),
       advice.length && notice("info", h("strong", "What would help most"), adviceList(advice)),
       h("div.actions", h("a.button", { href: "#live" }, "Try it live"), another),
@@ -301,10 +260,7 @@ function open() {
   askWho();
   const element = h(
     "section.narrow",
-    heading(
-      "Enrol",
-      "Teach Stentor a voice. A person's own shouts are what lets it name them in an emergency.",
-    ),
+    heading("Enrol", "Teach Stentor a voice. A person's own shouts are what lets it name them in an emergency."),
     steps,
     card,
   );

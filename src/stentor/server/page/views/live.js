@@ -14,8 +14,7 @@ const MAX_UNSENT_BYTES = 2 ** 21;
 function turnRow({ id, heard, turn, evidence, confirmed }) {
   const time = new Date(heard).toLocaleTimeString([], { hourCycle: "h23" });
   /** @param {string} speaker */
-  const enrol = async (speaker) =>
-    reportEnrolment(await ask("POST review/{id}/confirm", { id, json: { speaker } }));
+  const enrol = async (speaker) => reportEnrolment(await ask("POST review/{id}/confirm", { id, json: { speaker } }));
   const correct = () =>
     askName({
       title: "Who was this?",
@@ -27,8 +26,7 @@ function turnRow({ id, heard, turn, evidence, confirmed }) {
   const actions = confirmed
     ? h("span.confirmed", icon("check"), h("span", "Enrolled as ", h("b", confirmed)))
     : [
-        speaker &&
-          button("small", "Confirm", () => enrol(speaker), { title: `Enrol as ${speaker}` }),
+        speaker && button("small", "Confirm", () => enrol(speaker), { title: `Enrol as ${speaker}` }),
         button("small", speaker ? "Correct" : "Name", correct),
       ];
   return h(
@@ -41,15 +39,9 @@ function turnRow({ id, heard, turn, evidence, confirmed }) {
     h(
       "div.facts",
       effortChip(turn.effort),
-      h(
-        "div.when",
-        h("span", turn.file),
-        h("small", `${time} · ${seconds(turn.end - turn.start)}`),
-      ),
+      h("div.when", h("span", turn.file), h("small", `${time} · ${seconds(turn.end - turn.start)}`)),
     ),
-    playButton(`Play ${voiceName(turn)}, ${time}`, () =>
-      fetched(request("GET review/{id}/audio", { id })),
-    ),
+    playButton(`Play ${voiceName(turn)}, ${time}`, () => fetched(request("GET review/{id}/audio", { id }))),
     h("div.actions", actions),
   );
 }
@@ -59,11 +51,7 @@ function microphoneControl() {
   let microphone = /** @type {Microphone | null} */ (null);
   let stream = /** @type {WebSocket | null} */ (null);
   const show = () => {
-    fill(
-      toggle,
-      icon(microphone ? "stop" : "enrol"),
-      microphone ? "Stop listening" : "Listen to the microphone",
-    );
+    fill(toggle, icon(microphone ? "stop" : "enrol"), microphone ? "Stop listening" : "Listen to the microphone");
     toggle.className = microphone ? "danger" : "primary";
     meter.element.hidden = !microphone;
     document.body.classList.toggle("listening", Boolean(microphone));
@@ -82,8 +70,7 @@ function microphoneControl() {
   /** @param {Samples} block */
   const take = (block) => {
     meter.show(block);
-    if (stream && stream.bufferedAmount > MAX_UNSENT_BYTES)
-      fail("The connection is too slow for the microphone.");
+    if (stream && stream.bufferedAmount > MAX_UNSENT_BYTES) fail("The connection is too slow for the microphone.");
     else if (stream?.readyState === WebSocket.OPEN) stream.send(block);
   };
   const toggle = button("primary", "", async () => {
@@ -109,10 +96,7 @@ function open() {
   const nothing = empty(
     "live",
     "No turns yet",
-    h(
-      "p",
-      "Turn on the microphone and speak, or connect a stream. Each turn appears here as it ends.",
-    ),
+    h("p", "Turn on the microphone and speak, or connect a stream. Each turn appears here as it ends."),
     h("p", "Programs send audio to ", h("code", "/v1/listen?rate=16000&name=…")),
   );
   const reviews = /** @type {Map<string, Schema<"Review">>} */ (new Map());
@@ -138,9 +122,7 @@ function open() {
       const chosen = only.value;
       fill(
         only,
-        ["", ...names].map((value) =>
-          h("option", { value, selected: value === chosen }, value || "All streams"),
-        ),
+        ["", ...names].map((value) => h("option", { value, selected: value === chosen }, value || "All streams")),
       );
       only.dataset.names = names.join();
     }
@@ -207,17 +189,10 @@ function open() {
   render();
   const element = h(
     "section",
-    heading(
-      "Live",
-      "Who is speaking, on every stream. Confirm a turn to enrol it.",
-      microphoneControl(),
-    ),
+    heading("Live", "Who is speaking, on every stream. Confirm a turn to enrol it.", microphoneControl()),
     advice,
     h("div.card.flush", h("div.bar", status, only, pause), list, nothing),
-    h(
-      "p.footnote",
-      "“100 to 1 for Ana” means that the voice fits Ana 100 times better than someone else.",
-    ),
+    h("p.footnote", "“100 to 1 for Ana” means that the voice fits Ana 100 times better than someone else."),
   );
   return { element, enter };
 }

@@ -1,18 +1,6 @@
 // People: who is enrolled and what they lack, and mending mistakes.
 import { ask, request } from "../api.js";
-import {
-  attempt,
-  button,
-  dialog,
-  empty,
-  field,
-  fill,
-  h,
-  heading,
-  icon,
-  notice,
-  toast,
-} from "../dom.js";
+import { attempt, button, dialog, empty, field, fill, h, heading, icon, notice, toast } from "../dom.js";
 import { adviceList, askName, askToErase, avatar, effortChip, who } from "../parts.js";
 import { fetched, playButton } from "../player.js";
 import { count, seconds } from "../words.js";
@@ -21,22 +9,14 @@ import { soundChecks } from "./soundcheck.js";
 const MAX_LISTED = 200;
 
 function open() {
-  const [list, detail, rest] = [
-    h("ul.rows", { ariaLabel: "People" }),
-    h("div.card.flush"),
-    h("p.rest"),
-  ];
+  const [list, detail, rest] = [h("ul.rows", { ariaLabel: "People" }), h("div.card.flush"), h("p.rest")];
   const search = h("input", {
     type: "search",
     placeholder: "Find a person",
     ariaLabel: "Find a person",
     oninput: showList,
   });
-  const columns = h(
-    "div.columns",
-    h("div.card.flush", h("div.bar", search), h("div.scrolling", list, rest)),
-    detail,
-  );
+  const columns = h("div.columns", h("div.card.flush", h("div.bar", search), h("div.scrolling", list, rest)), detail);
   const nobody = h(
     "div.card",
     empty(
@@ -71,9 +51,7 @@ function open() {
   }
 
   function showList() {
-    const found = people.filter(({ speaker }) =>
-      speaker.toLowerCase().includes(search.value.trim().toLowerCase()),
-    );
+    const found = people.filter(({ speaker }) => speaker.toLowerCase().includes(search.value.trim().toLowerCase()));
     fill(
       list,
       found.slice(0, MAX_LISTED).map(({ speaker, lacks }) => {
@@ -93,24 +71,20 @@ function open() {
             h(
               "span.who",
               h("strong", speaker),
-              lacks.length
-                ? h("small.lacks", `Lacks ${lacks.join(", ")}`)
-                : h("small.ready", "Lacks nothing"),
+              lacks.length ? h("small.lacks", `Lacks ${lacks.join(", ")}`) : h("small.ready", "Lacks nothing"),
             ),
           ),
         );
       }),
     );
-    rest.textContent =
-      found.length > MAX_LISTED ? `And ${found.length - MAX_LISTED} more. Type to find them.` : "";
+    rest.textContent = found.length > MAX_LISTED ? `And ${found.length - MAX_LISTED} more. Type to find them.` : "";
     if (!found.length) rest.textContent = "Nobody has that name.";
   }
 
   /** @param {string} speaker */
   async function rename(speaker) {
     const input = h("input", { value: speaker, required: true, maxLength: 200 });
-    const work = () =>
-      request("PATCH speakers/{name}", { name: speaker, json: { speaker: input.value } });
+    const work = () => request("PATCH speakers/{name}", { name: speaker, json: { speaker: input.value } });
     const answer = await dialog({
       title: `Rename ${speaker}`,
       content: field("Name", input),
@@ -127,8 +101,7 @@ function open() {
       text: `For one person who was enrolled under two names. ${speaker} gets the other's recordings, and the other name is erased.`,
       label: "The other name",
       action: "Merge",
-      work: (other) =>
-        ask("POST speakers/{name}/merge", { name: speaker, json: { speaker: other } }),
+      work: (other) => ask("POST speakers/{name}/merge", { name: speaker, json: { speaker: other } }),
     });
     await changed(answer, `Merged into ${speaker}.`);
   }
@@ -141,10 +114,7 @@ function open() {
   }
 
   /** @param {Schema<"EnrolledRecording">} recording @param {boolean} only */
-  function recordingRow(
-    { id, file, effort, speech_seconds, notes, day, audio_kept, speaker },
-    only,
-  ) {
+  function recordingRow({ id, file, effort, speech_seconds, notes, day, audio_kept, speaker }, only) {
     const name = file.split(/[/\\]/).at(-1) ?? file;
     const when = day && (/^\d{4}-\d\d-/.test(day) ? day : `session ${day}`);
     const last = only ? ` It is the last recording of ${speaker}, who goes with it.` : "";
@@ -169,10 +139,7 @@ function open() {
     return h(
       "li.recording",
       player,
-      who(
-        h("strong", { title: file }, name),
-        [seconds(speech_seconds), when, ...notes].filter(Boolean).join(" · "),
-      ),
+      who(h("strong", { title: file }, name), [seconds(speech_seconds), when, ...notes].filter(Boolean).join(" · ")),
       effortChip(effort),
       h(
         "div.actions",

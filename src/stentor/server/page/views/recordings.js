@@ -30,12 +30,8 @@ const ENROLLED_TURNS = 30; // of each effort: the longest
 /** @param {string} name @param {Turn[]} turns @param {Upload} upload */
 async function enrolTurns(name, turns, upload) {
   const alone = turns.filter((turn) => !turn.overlap.length);
-  const usable = (alone.length ? alone : turns).toSorted(
-    (a, b) => b.end - b.start - (a.end - a.start),
-  );
-  const groups = [false, true].map((loud) =>
-    usable.filter((turn) => (turn.effort === "shouted") === loud),
-  );
+  const usable = (alone.length ? alone : turns).toSorted((a, b) => b.end - b.start - (a.end - a.start));
+  const groups = [false, true].map((loud) => usable.filter((turn) => (turn.effort === "shouted") === loud));
   const results = await Promise.allSettled(
     groups
       .filter((group) => group.length)
@@ -59,10 +55,7 @@ function scanned(job, samples, upload) {
   const hues = new Map([...voices.keys()].map((voice, i) => [voice, nthHue(i)]));
   const names = /** @type {Map<string, string>} */ (new Map());
   const players = /** @type {HTMLElement[]} */ ([]);
-  const [cast, list] = [
-    h("ul.rows", { ariaLabel: "Voices" }),
-    h("ol.rows", { ariaLabel: "Turns" }),
-  ];
+  const [cast, list] = [h("ul.rows", { ariaLabel: "Voices" }), h("ol.rows", { ariaLabel: "Turns" })];
   const more = button("wide", "Show more turns", () => showTurns(players.length + PAGE_TURNS));
   /** @param {number} time */
   const clicked = (time) => {
@@ -97,9 +90,7 @@ function scanned(job, samples, upload) {
       "li.person",
       face(turns[0]),
       who(nameOf(turns[0]), `${count(turns.length, "turn")} · ${clock(talking, 0)}`),
-      !turns[0].speaker &&
-        !names.has(voice) &&
-        button("small", "Name", () => nameVoice(voice, turns)),
+      !turns[0].speaker && !names.has(voice) && button("small", "Name", () => nameVoice(voice, turns)),
       playButton(`Play ${nameOf(turns[0])}`, () => wave.sound(turns.slice(0, ENROLLED_TURNS))),
     );
   }
@@ -107,24 +98,17 @@ function scanned(job, samples, upload) {
   /** @param {number} wanted */
   function showTurns(wanted) {
     for (const turn of segments.slice(players.length, wanted)) {
-      const said = names.has(turn.voice)
-        ? ["Named by you"]
-        : [verdict(turn), capital(evidence[players.length] ?? "")];
+      const said = names.has(turn.voice) ? ["Named by you"] : [verdict(turn), capital(evidence[players.length] ?? "")];
       const others = turn.overlap.map((voice) => {
         const [first] = voices.get(voice) ?? [];
         return first ? nameOf(first) : voice;
       });
-      players.push(
-        playButton(`Play ${nameOf(turn)}, ${clock(turn.start)}`, () => wave.sound([turn])),
-      );
+      players.push(playButton(`Play ${nameOf(turn)}, ${clock(turn.start)}`, () => wave.sound([turn])));
       list.append(
         h(
           "li.turn",
           face(turn),
-          who(
-            nameOf(turn),
-            [...said, others.length && `with ${others.join(", ")}`].filter(Boolean).join(" · "),
-          ),
+          who(nameOf(turn), [...said, others.length && `with ${others.join(", ")}`].filter(Boolean).join(" · ")),
           h(
             "div.facts",
             effortChip(turn.effort),
@@ -184,11 +168,7 @@ function open() {
   async function scan(file = audio) {
     audio = file;
     if (!audio) return;
-    const [working, upload, own] = [
-      progress("Reading the file"),
-      { audio, ...reading.values() },
-      ++latest,
-    ];
+    const [working, upload, own] = [progress("Reading the file"), { audio, ...reading.values() }, ++latest];
     stop();
     fill(result, h("div.card", working.element));
     zone.classList.remove("tall");

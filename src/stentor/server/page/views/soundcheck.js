@@ -12,14 +12,8 @@ function forecast({ held_out, named_before, named_after }) {
 }
 
 export function soundChecks() {
-  const [list, result] = [
-    h("ul.rows.ruled", { ariaLabel: "Links" }),
-    h("div.stack.close", { role: "status" }),
-  ];
-  const [name, reading] = [
-    h("input", { maxLength: 200, placeholder: "Such as: Fireground radio" }),
-    readingOptions(),
-  ];
+  const [list, result] = [h("ul.rows.ruled", { ariaLabel: "Links" }), h("div.stack.close", { role: "status" })];
+  const [name, reading] = [h("input", { maxLength: 200, placeholder: "Such as: Fireground radio" }), readingOptions()];
 
   /** @param {Schema<"SoundCheck">} link */
   function linkRow(link) {
@@ -76,15 +70,10 @@ export function soundChecks() {
 
   const length = h(
     "select",
-    [2, 6, 15, 30].map((value) =>
-      h("option", { value: `${value}`, selected: value === 6 }, `${value} minutes`),
-    ),
+    [2, 6, 15, 30].map((value) => h("option", { value: `${value}`, selected: value === 6 }, `${value} minutes`)),
   );
   const script = async () =>
-    save(
-      await request("POST soundcheck-script", { json: { minutes: Number(length.value) } }),
-      "sound-check.wav",
-    );
+    save(await request("POST soundcheck-script", { json: { minutes: Number(length.value) } }), "sound-check.wav");
   const element = h(
     "div.card.flush",
     { hidden: true },
@@ -100,10 +89,7 @@ export function soundChecks() {
         h(
           "li.stack.close",
           numbered(1, "Get the script"),
-          h(
-            "small",
-            "A few minutes of the enrolled people's voices. Keep it as private as the store.",
-          ),
+          h("small", "A few minutes of the enrolled people's voices. Keep it as private as the store."),
           field("At most", length),
           button("", [icon("download"), "Download the script"], script),
         ),
