@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -9,6 +10,7 @@ from unittest import mock
 
 import av
 import numpy as np
+from scipy.signal import butter, sosfilt
 
 import stentor
 from stentor import Recording, Samples
@@ -69,6 +71,48 @@ def joined(*turns, pause=0.3):
 def faster(signal, factor):
     """Played faster, which makes another voice of it."""
     return resample(signal, round(RATE * factor), RATE)
+
+
+def radio(played):
+    band = butter(4, (350, 2_900), "band", fs=RATE, output="sos")
+    narrow = sosfilt(band, played / np.abs(played).max())
+    hiss = np.random.default_rng(0).normal(0, 0.01, len(played))
+    return np.float32(sosfilt(band, np.tanh(6 * narrow) + hiss) / 2)
+
+
+def over_radio(voice, text="smoke"):
+    return Samples(radio(samples(voice, text)), RATE, voice)
+
+
+def coarse(signal):
+    """Two seconds at 12 bits, which keeps a store small."""
+    return np.round(signal[:32_000] * 2048) / 2048
+
+
+def coarse_radio(played):
+    return np.round(radio(played) * 128) / 128
+
+
+def small_lists():
+    """The enrolments and the site's list of the stores in ``tests/data``."""
+    enrolled = [
+        spoken("john", "bees", None, coarse),
+        spoken("john", "ferry", "shouted", coarse),
+        spoken("ljspeech", "bees", "normal", coarse, speaker="Zoë"),
+    ]
+    site = [
+        replace(spoken(voice, text, None, lambda x: coarse(faster(x, 1.2))), session=text)
+        for voice in SEXES
+        for text in TEXTS[:2]
+    ]
+    return enrolled, site
+
+
+def small_store(path):
+    enrolled, site = small_lists()
+    stentor.enroll_corpus(enrolled, store=path, model="builtin")
+    stentor.calibrate(site, store=path)
+    return path
 
 
 def crowd(folder, factors=(0.82, 1.2), texts=TEXTS[:4]):

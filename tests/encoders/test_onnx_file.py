@@ -59,8 +59,8 @@ def test_each_recipe_matches_sherpa_onnx(saved, framework, normalize_samples, me
     path = saved(encoder(SHERPA | stated))
     loaded = load_onnx(path)
     former = with_stated_filterbank(loaded, path)
-    assert (former is None) == (framework == "3d-speaker")
-    np.testing.assert_allclose(embedding(former or loaded), sherpas_embedding(path), atol=5e-5)
+    assert (former.recipe == loaded.recipe) == (framework == "3d-speaker")
+    np.testing.assert_allclose(embedding(former), sherpas_embedding(path), atol=5e-5)
 
 
 def test_a_real_network_matches_sherpa_onnx(shared, saved):

@@ -7,22 +7,11 @@ import pytest
 from scipy import signal
 
 import stentor
-from stentor import Recording, Samples
+from stentor import Recording
 from stentor.audio.decode import decode
 from stentor.store import schema
 from stentor.store.store import open_store
-from support import KNOWN, QUESTIONED, RATE, clip, samples, save
-
-
-def radio(played):
-    band = signal.butter(4, (350, 2_900), "band", fs=RATE, output="sos")
-    narrow = signal.sosfilt(band, played / np.abs(played).max())
-    hiss = np.random.default_rng(0).normal(0, 0.01, len(played))
-    return np.float32(signal.sosfilt(band, np.tanh(6 * narrow) + hiss) / 2)
-
-
-def over_radio(voice, text="smoke"):
-    return Samples(radio(samples(voice, text)), RATE, voice)
+from support import KNOWN, QUESTIONED, RATE, clip, over_radio, radio, save
 
 
 def far_end(script):

@@ -1,44 +1,40 @@
-"""Format-1 stores, written by the released code itself, in today's Stentor."""
+"""Stores that the released versions wrote, in today's Stentor. See tools/write_fixtures.py."""
 
-import io
 import os
 import shutil
 import signal
 import sqlite3
-import subprocess
-import sys
-import tarfile
 from contextlib import closing
 
 import pytest
 
 import stentor
-from planted import SHERPA, small_onnx_encoder
+from stentor.encoders.registry import NAMED
 from stentor.recognition import migration
 from stentor.store import connection, schema
-from support import KNOWN, ROOT, SABOTAGE, clip, crowd, finished
+from support import (
+    RATE,
+    ROOT,
+    SABOTAGE,
+    clip,
+    coarse,
+    coarse_radio,
+    finished,
+    samples,
+    save,
+    small_store,
+)
 
-RELEASE = "8087d6d"
-FIXTURE = ROOT / "tests" / "data" / "format-1" / "voices.db"
+DATA = ROOT / "tests" / "data"
+FIXTURE = DATA / "format-1" / "voices.db"
 ASKED = [clip(voice, "smoke") for voice in ("john", "ljspeech", "cori")]
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """Run a command of version 0.1."""
-    archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE, "src"], capture_output=True)
-    if archive.returncode:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the project's git history")
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
-        tar.extractall(folder, filter="data")
-
-    def run(*words):
-        line = [sys.executable, "-m", "stentor", *map(str, words)]
-        environment = os.environ | {"PYTHONPATH": str(folder / "src")}
-        subprocess.run(line, env=environment, check=True, capture_output=True)
-
-    return run
+@pytest.fixture
+def released(tmp_path, monkeypatch):
+    """Copy a file of one format version to the working folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda version, name: shutil.copy(DATA / f"format-{version}" / name, tmp_path / name)
 
 
 def query(path, statement):
@@ -51,22 +47,50 @@ def ratios(store, **options):
     return [c.log10_lr for r in results for c in sorted(r.candidates, key=lambda c: c.speaker)]
 
 
-def test_campplus_as_it_was_installed_serves_a_calibrated_store(released, shared, tmp_path):
-    store, site = tmp_path / "old.db", crowd(tmp_path, factors=(1.2,), texts=("bees", "ferry"))
-    checkpoint = shared / "encoder" / "campplus_cn_en_common.pt"
-    released("models", "install", "campplus", "--from", checkpoint)
-    released("enroll", "--from", KNOWN, "--store", store)
-    released("calibrate", site, "--store", store)
-    assert query(store, "PRAGMA user_version") == [(1,)]
-    stentor.enroll_corpus(KNOWN, store=tmp_path / "new.db")
-    stentor.calibrate(site, store=tmp_path / "new.db")
-    assert ratios(store) == pytest.approx(ratios(tmp_path / "new.db"), abs=0.02)
+@pytest.mark.parametrize(("version", "name"), [(1, "voices.db"), (2, "checked.db")])
+def test_a_calibrated_store_answers_as_a_new_one_does(released, tmp_path, version, name):
+    store = released(version, name)
+    assert query(store, "PRAGMA user_version") == [(version,)]
+    assert ratios(store) == pytest.approx(ratios(small_store(tmp_path / "new.db")), abs=0.02)
     assert query(store, "SELECT DISTINCT front_end FROM recordings") == [(schema.FRONT_END,)]
+    assert query(store, "PRAGMA user_version") == [(schema.VERSION,)]
 
 
-def test_a_store_without_audio_still_answers_and_takes_enrolments(released, tmp_path):
-    store = tmp_path / "old.db"
-    released("enroll", "--from", KNOWN, "--store", store, "--no-keep-audio")
+def test_campplus_as_it_was_installed_serves_a_calibrated_store(released, shared, tmp_path):
+    """Of what 0.1 installed, only the checkpoint is still read."""
+    NAMED["campplus"].folder.mkdir(parents=True)
+    shutil.copy(shared / "encoder" / "campplus_cn_en_common.pt", NAMED["campplus"].path)
+    store, new = released(1, "voices.db"), small_store(tmp_path / "new.db")
+    for each in store, new:
+        assert stentor.migrate("campplus", store=each).recordings == 3 + 6
+    assert ratios(store) == pytest.approx(ratios(new), abs=0.02)
+
+
+def test_a_sound_check_and_a_site_are_kept(released):
+    store = released(2, "checked.db")
+    (link,) = stentor.list_soundchecks(store=store)
+    assert (link.name, link.clips) == ("radio", len(query(store, "SELECT id FROM link_clips")))
+    heard = stentor.Samples(coarse_radio(samples("john", "smoke")), RATE)
+    far, near = stentor.identify([heard, ASKED[0]], store=store)
+    assert (far.via, far.calibration, far.candidates[0].speaker) == ("radio", "soundcheck", "john")
+    assert (near.via, near.calibration, near.candidates[0].speaker) == (None, "site", "john")
+
+
+@pytest.mark.parametrize("audio", ["keep-audio", "no-keep-audio"])
+def test_a_file_that_an_older_decoder_read_is_still_a_duplicate(released, audio):
+    store, file = released(2, f"aac-{audio}.db"), released(2, "john.m4a")
+    (stored,) = query(store, "SELECT digest FROM recordings")
+    stentor.enroll("john", file, store="new.db", model="builtin")
+    assert query("new.db", "SELECT digest FROM recordings") != [stored]
+    (again,) = stentor.enroll("john", file, store=store)
+    assert (again.added, again.notes) == (False, ("duplicate",))
+    assert stentor.enroll("cori", file, store=store)[0].code == "enrolled-as-other"
+    another = save("john.m4a", samples("john", "ferry")[:40_000])
+    assert stentor.enroll("john", another, store=store)[0].added
+
+
+def test_a_store_without_audio_still_answers_and_takes_enrolments(released):
+    store = released(1, "no-audio.db")
     john, ljspeech, cori = stentor.identify(ASKED, store=store)
     assert (john.speaker, ljspeech.candidates[0].speaker, cori.speaker) == (
         "john",
@@ -80,17 +104,17 @@ def test_a_store_without_audio_still_answers_and_takes_enrolments(released, tmp_
     assert [each.speaker for each in best if each.log10_lr > 0] == ["john", "ljspeech", "cori"]
 
 
-@pytest.mark.parametrize("audio", ["--keep-audio", "--no-keep-audio"])
-def test_a_wespeaker_store_never_mixes_two_filterbanks(released, tmp_path, audio):
-    store, model = tmp_path / "old.db", tmp_path / "wespeaker.onnx"
-    model.write_bytes(small_onnx_encoder(SHERPA).SerializeToString())
-    released("enroll", "john", clip("john", "bees"), "--store", store, "--model", model, audio)
-    (result,) = stentor.identify(clip("john", "bees"), store=store, one_talker=True)
+@pytest.mark.parametrize("audio", ["keep-audio", "no-keep-audio"])
+def test_a_wespeaker_store_never_mixes_two_filterbanks(released, audio):
+    store, _ = released(1, f"wespeaker-{audio}.db"), released(1, "wespeaker.onnx")
+    enrolled = save("john.wav", coarse(samples("john", "bees")))
+    (result,) = stentor.identify(enrolled, store=store, one_talker=True)
     assert result.candidates[0].score > 0.995
 
 
-def test_a_migrated_store_has_the_columns_of_a_new_one(store, tmp_path):
-    old = shutil.copy(FIXTURE, tmp_path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_migrated_store_has_the_columns_of_a_new_one(store, released, version):
+    old = released(version, "voices.db")
     stentor.list_speakers(store=old)
     columns = """SELECT m.name, c.name, c.type FROM sqlite_master m
         LEFT JOIN pragma_table_info(m.name) c ORDER BY 1, 2"""
@@ -108,7 +132,7 @@ def test_a_read_only_store_gives_the_same_answers_and_stays_as_it_is(tmp_path, m
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-@pytest.mark.parametrize("version", [1, 2])  # among the tables' changes, and the voiceprints'
+@pytest.mark.parametrize("version", [1, schema.VERSION])  # among the tables, and the voiceprints
 def test_a_kill_during_the_migration_loses_nothing(tmp_path, version):
     whole, store = (shutil.copy(FIXTURE, tmp_path / name) for name in ("whole.db", "killed.db"))
     out = finished("identify", ASKED[0], "--store", whole, before=SABOTAGE.format(at=0, signal=0))[

@@ -42,7 +42,7 @@ def unpack(packed: bytes) -> tuple[Floats, int]:
     with av.open(io.BytesIO(packed), "r", format="flac") as container:
         stream = container.streams.audio[0]
         pcm = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(stream)])
-        return (pcm / 2**31).astype(np.float32), stream.rate
+        return (pcm / 2**31).astype(np.float32), stream.codec_context.sample_rate
 
 
 def _encode(
