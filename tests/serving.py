@@ -65,9 +65,9 @@ _ENDS = ("done", "failed")
 
 
 @contextmanager
-def serving(home, *words, token=TOKEN, **limits):
-    """`limits` replace those of the service, by name."""
-    before = f"from stentor.server import limits\nvars(limits).update({limits})"
+def serving(home, *words, token=TOKEN, before="", **limits):
+    """`limits` replace those of the service, by name. `before` is Python that runs first."""
+    before += f"\nfrom stentor.server import limits\nvars(limits).update({limits})"
     environment = os.environ | {"STENTOR_HOME": str(home), "STENTOR_TOKEN": token}
     with process("serve", "--port", 0, *words, before=before, env=environment) as running:
         try:

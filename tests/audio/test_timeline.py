@@ -21,7 +21,7 @@ def mux(path, tracks, *, codec="aac", rate=RATE, video=0, edit=lambda packets: p
         packets = []
         if video:
             picture = output.add_stream("flv" if path.suffix == ".flv" else "mpeg4", rate=5)
-            picture.width = picture.height = 16
+            picture.codec_context.width = picture.codec_context.height = 16
             for index in range(5 * video):
                 frame = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8), "rgb24")
                 frame.pts, frame.time_base = index, Fraction(1, 5)

@@ -74,3 +74,22 @@ def test_pandas_stays_optional():
         f"stentor.read_corpus({str(ROOT / 'examples' / 'known')!r})._repr_html_()"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("job", ["analyze", "detect", "identify", "embed"])
+def test_a_frames_rows_come_back_ready_to_join(job, store):
+    paths = [clip("john", "bees"), "missing.wav", clip("cori", "bees")]
+    frame = pd.DataFrame({"path": paths, "speaker": ["a", "b", "c"], "age": [30, 40, 50]})
+    frame.index = ["x", "y", "z"]
+    options = {"identify": {"store": store}, "embed": {"model": "builtin"}}.get(job, {})
+    found = getattr(stentor, job)(frame, **options).to_frame()
+    usable = found.loc[["x", "z"]]
+    assert usable[["path", "age"]].equals(frame.loc[["x", "z"], ["path", "age"]])
+    assert usable["speech_seconds"].gt(3).all()
+    assert job == "embed" or found.error.notna().tolist() == [False, True, False]
+
+
+def test_a_column_with_a_results_name_is_kept_apart(store):
+    frame = pd.DataFrame({"path": [clip("john", "smoke")], "speaker": ["somebody"]})
+    found = stentor.identify(frame, store=store).to_frame()
+    assert (found.listed_speaker[0], found.speaker[0]) == ("somebody", "john")

@@ -1,5 +1,6 @@
 """Access, limits, and ends that are clean or sudden."""
 
+import os
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -101,7 +102,8 @@ def test_too_large_an_upload_is_refused_before_it_is_read(small):
     unmeasured = iter([PART, *[bytes(2**16)] * 40])
     headers = {"Content-Type": "multipart/form-data; boundary=b"}
     answer = small.client.post("/v1/identify", content=unmeasured, headers=headers)
-    assert (answer.status_code, answer.json()) == (413, {"error": "an upload is limited to 2 MiB"})
+    failure = {"error": "an upload is limited to 2 MiB", "code": "too-large", "fields": {}}
+    assert (answer.status_code, answer.json()) == (413, failure)
     assert small.client.patch("/v1/recordings/1", json={"speaker": "a" * 2**20}).status_code == 413
 
 
@@ -198,3 +200,24 @@ def test_no_acknowledged_enrolment_is_lost_to_a_kill(home, killed_after):
     assert set(acknowledged) <= {each.speaker for each in stentor.list_speakers()}
     (answer,) = stentor.identify((samples("john", "smoke"), RATE))
     assert answer.candidates
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on open files")
+@pytest.mark.parametrize(("ceiling", "kept"), [(2048, 300), (256, 192)])
+def test_with_256_open_files_connections_never_use_them_up(tmp_path, ceiling, kept):
+    before = f"import resource\nresource.setrlimit(resource.RLIMIT_NOFILE, (256, {ceiling}))"
+    with serving(tmp_path, before=before, STALL_SECONDS=300) as server, ExitStack() as stack:
+        held = 0
+        for _ in range(300):
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 30))
+            with suppress(ConnectionError):
+                client.sendall(b"GET /metrics HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1\r\n")
+                client.settimeout(0.02)
+                try:
+                    client.recv(1)
+                except TimeoutError:
+                    held += 1
+        assert held >= kept
+        stack.close()
+        eventually(lambda: server.client.get("/v1/speakers").status_code == 200)
+        assert "open files" not in server.stop()[1]

@@ -150,7 +150,9 @@ class _Searched:
         self._blocks = np.array(
             [np.fft.rfft(pattern[i : i + self._size], self._size, axis=0) for i in starts]
         )
-        self._energy = np.cumsum(np.append(0, np.square(pattern).sum(axis=1)), dtype=float)
+        self._energy = np.cumulative_sum(
+            np.square(pattern).sum(axis=1), dtype=float, include_initial=True
+        )
 
     def peaks(self, pattern: Floats) -> list[tuple[int, float]]:
         """The frames at which `pattern` fits best, half a second apart, with the correlations."""

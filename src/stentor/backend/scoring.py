@@ -194,10 +194,11 @@ class Matcher:
         # Average the acoustic and embedding-based effort estimates; their errors are independent.
         heard = (_within_range(probe.effort.level) + level) / 2
         seconds = (1 - weight) * profiles.seconds[calm] + weight * profiles.seconds[loud]
+        shared = self._same_channel | np.isnan(quality[:, 0])
         return Matches(
             score,
-            cross_score=np.where(self._same_channel, np.nan, cross),
-            raw_cross_score=np.where(self._same_channel, np.nan, raw_cross),
+            cross_score=np.where(shared, np.nan, cross),
+            raw_cross_score=np.where(shared, np.nan, raw_cross),
             self_score=quality[:, 0] if self._same_channel else own,
             known=quality,
             questioned=np.tile(np.array(probe.quality, np.float32), (len(calm), 1)),

@@ -61,7 +61,10 @@ def has_sound(path: Path) -> bool:
         with closing(open_parts(Recording(path))) as parts:
             streams = next(parts).streams
             # Without a rate, a lone track is only FFmpeg's weak guess at some other data.
-            return any(len(streams) > 1 or getattr(s, "rate", 0) for s in streams.audio)
+            return any(
+                len(streams) > 1 or getattr(s.codec_context, "sample_rate", 0)
+                for s in streams.audio
+            )
     except RecordingError:
         return False
 

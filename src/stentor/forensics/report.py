@@ -260,7 +260,7 @@ def draw_speech(exhibit: Exhibit) -> Figure:
 def draw_validation(finding: Finding, validation: Validation) -> Figure:
     figure = Figure((PAGE_INCHES, 2.6))
     scores, tippett = figure.subplots(1, 2)
-    edges = np.histogram_bin_edges(np.append(validation.scores, finding.score), 36)
+    edges = np.histogram_bin_edges(np.append(validation.scores, np.float64(finding.score)), 36)
     for chosen, colour, label in (
         (validation.target, COLOURS[0], "Same speaker"),
         (~validation.target, COLOURS[1], "Different speakers"),

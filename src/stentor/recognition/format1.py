@@ -55,6 +55,4 @@ class Unmeasured(Calibration):
                 known=known,
                 questioned=questioned,
                 self_score=np.where(unknown, known[:, 0], matches.self_score),
-                cross_score=np.where(unknown, np.nan, matches.cross_score),
-                raw_cross_score=np.where(unknown, np.nan, matches.raw_cross_score),
             )

@@ -1,7 +1,6 @@
 """Opening the store's file: privately, in one transaction, and never a file that is no store."""
 
 import os
-import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import Literal
+from urllib.parse import quote
 
 from stentor.base.errors import StoreError
 from stentor.base.files import PathLike, check_output, file_path, home
@@ -39,7 +39,7 @@ def store_path(store: PathLike | None) -> Path:
 
 def sqlite_uri(path: PurePath) -> str:
     """SQLite refuses a host in a URI, so the server of a Windows share goes into the path."""
-    return re.sub("^file://(?!/)", "file:////", path.as_uri())
+    return "file:///" + quote(os.fsencode(path.as_posix().removeprefix("/")), safe="/:")
 
 
 def check_location(path: Path) -> None:

@@ -114,8 +114,8 @@ def ivector(
         str | None, Option(metavar="f|m", help="Train a gender-dependent model, on this sex alone.")
     ] = None,
     telephone_copies: Annotated[
-        bool, Option("--telephone-copies", help="Also train on a telephone copy of the speech.")
-    ] = False,
+        bool | None, Option("--telephone-copies", help="Also train on a telephone copy.")
+    ] = None,
     reading: Reading,
     seed: o.SeedOption = 0,
     pool: o.Cluster,
