@@ -72,13 +72,7 @@ declare global {
   type Tone = "info" | "good" | "warn" | "bad";
   type Work = () => unknown;
   type View = { element: Element; enter?: (argument: string) => unknown; leave?: Work };
-  type Dialog<T> = {
-    title: string;
-    content: Child;
-    action: string;
-    danger?: boolean;
-    work: () => Promise<T>;
-  };
+  type Dialog<T> = { title: string; content: Child; action: string; danger?: boolean; work: () => Promise<T> };
   type NameDialog<T> = Pick<Dialog<T>, "title" | "action"> & {
     text: string;
     label?: string;

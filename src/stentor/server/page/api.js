@@ -2,10 +2,7 @@
 import { Refused } from "./words.js";
 
 /** `about` is empty until the token is accepted. */
-export const session = {
-  token: sessionStorage.getItem("token") ?? "",
-  about: /** @type {Schema<"About">} */ ({}),
-};
+export const session = { token: sessionStorage.getItem("token") ?? "", about: /** @type {Schema<"About">} */ ({}) };
 
 const POLL_MS = 400;
 
@@ -36,10 +33,7 @@ function multipart(fields) {
 // A failure that names no file is of the one that was sent.
 /** @param {Failure} failure @param {Given} given */
 const refused = (failure, { form }) =>
-  new Refused({
-    ...failure,
-    file: failure.file ?? (form?.audio instanceof File ? form.audio.name : null),
-  });
+  new Refused({ ...failure, file: failure.file ?? (form?.audio instanceof File ? form.audio.name : null) });
 
 /** @param {string} route @param {Given & Record<string, unknown>} given */
 async function send(route, given = {}) {

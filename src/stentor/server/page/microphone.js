@@ -2,12 +2,7 @@
 import { h } from "./dom.js";
 
 // Gain control would hide a shout, and noise suppression changes the voice.
-const UNPROCESSED = {
-  autoGainControl: false,
-  noiseSuppression: false,
-  echoCancellation: false,
-  channelCount: 1,
-};
+const UNPROCESSED = { autoGainControl: false, noiseSuppression: false, echoCancellation: false, channelCount: 1 };
 const FULL_SCALE = 32700;
 const FLOOR_DB = -60;
 /** @type {Record<string, string>} */

@@ -104,9 +104,7 @@ export function dropZone(label, hint, take, { multiple = false } = {}) {
 export function progress(label) {
   const [bar, text] = [h("progress", { ariaLabel: label }), h("span", `${label}…`)];
   let id = "";
-  const cancel = button("small", "Cancel", () => request("DELETE jobs/{id}", { id }), {
-    hidden: true,
-  });
+  const cancel = button("small", "Cancel", () => request("DELETE jobs/{id}", { id }), { hidden: true });
   /** @param {Job} job */
   const watch = (job) => {
     [id, cancel.hidden] = [job.id, false];

@@ -16,10 +16,7 @@ const DETAILS = {
   population: "The relevant population",
 };
 /** @satisfies {Labels<CaseDetails>} */
-const HYPOTHESES = {
-  same_speaker: "Same-speaker hypothesis",
-  different_speaker: "Different-speaker hypothesis",
-};
+const HYPOTHESES = { same_speaker: "Same-speaker hypothesis", different_speaker: "Different-speaker hypothesis" };
 /** @type {Record<string, string>} */
 const FILES = { html: "Download the report", json: "Download the record" };
 
@@ -31,11 +28,7 @@ export function rangesIn(text, duration) {
   return text.split(",").flatMap((range) => {
     const [, start, end] = range.match(/^\s*([\d:.]+)\s*[-–]\s*([\d:.]*)\s*$/) ?? [];
     if (!start) return [];
-    const span = {
-      start: timeOf(start),
-      end: Math.min(end ? timeOf(end) : duration, duration),
-      hue: 205,
-    };
+    const span = { start: timeOf(start), end: Math.min(end ? timeOf(end) : duration, duration), hue: 205 };
     return span.end > span.start ? [span] : [];
   });
 }
@@ -109,9 +102,7 @@ function side(number, title, lead, label) {
     exhibits.add(added);
     list.append(added.element);
   };
-  const zone = dropZone(label, "Drop files here, or choose them", (files) => files.forEach(add), {
-    multiple: true,
-  });
+  const zone = dropZone(label, "Drop files here, or choose them", (files) => files.forEach(add), { multiple: true });
   return { exhibits, element: h("div.card.stack", numbered(number, title, lead), list, zone) };
 }
 

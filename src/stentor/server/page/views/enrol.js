@@ -230,9 +230,7 @@ function open() {
       h(part.stated ? "blockquote.loud" : "blockquote", part.script),
       recording.element,
       heard,
-      dropZone("Or use files", "Any recordings of this person alone", fromFiles, {
-        multiple: true,
-      }),
+      dropZone("Or use files", "Any recordings of this person alone", fromFiles, { multiple: true }),
       reading.element,
       h("div.foot", tally, h("div.actions", button("", "Start again", leave(askWho)), onward)),
     );

@@ -85,12 +85,7 @@ function open() {
   async function rename(speaker) {
     const input = h("input", { value: speaker, required: true, maxLength: 200 });
     const work = () => request("PATCH speakers/{name}", { name: speaker, json: { speaker: input.value } });
-    const answer = await dialog({
-      title: `Rename ${speaker}`,
-      content: field("Name", input),
-      action: "Rename",
-      work,
-    });
+    const answer = await dialog({ title: `Rename ${speaker}`, content: field("Name", input), action: "Rename", work });
     await changed(answer, `Renamed ${speaker} to ${input.value.trim()}.`, input.value.trim());
   }
 

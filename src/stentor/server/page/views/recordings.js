@@ -17,12 +17,7 @@ import { decoded, waveform } from "../waveform.js";
 import { capital, clock, count, seconds, verdict, voiceName } from "../words.js";
 
 /** @type {Record<string, string>} */
-const EXPORTS = {
-  "turns.csv": "CSV",
-  "turns.rttm": "RTTM",
-  "turns.TextGrid": "TextGrid",
-  "timeline.html": "Timeline",
-};
+const EXPORTS = { "turns.csv": "CSV", "turns.rttm": "RTTM", "turns.TextGrid": "TextGrid", "timeline.html": "Timeline" };
 const PAGE_TURNS = 200;
 const ENROLLED_TURNS = 30; // of each effort: the longest
 
