@@ -124,7 +124,9 @@ class Store:
             WHERE seconds BETWEEN ?1 - 0.1 AND ?1 + 0.1
             AND pitch_hz BETWEEN ?2 / 1.03 AND ?2 * 1.03"""
         rows = self._run(query, [voiceprint.seconds, voiceprint.effort.pitch_hz])
-        return [(*row[:3], schema.voiceprint_from(row[3:])) for row in rows]
+        return [
+            (id, file, digest, schema.voiceprint_from(rest)) for id, file, digest, *rest in rows
+        ]
 
     def kept(self, speaker: int, *, with_audio: bool) -> set[Kept]:
         """The enrolments of this speaker that would add nothing."""
