@@ -88,11 +88,8 @@ def write_soundcheck_script(
 
 
 def _note_absent(store: Store, heard: set[str]) -> None:
+    store.check_speakers()
     enrolled = {summary.name for summary in store.summaries()}
-    if not enrolled:
-        raise OptionError(
-            f"nobody is enrolled in {store.path}; `stentor enroll` adds people", "nobody-enrolled"
-        )
     silent = enrolled.intersection(store.without_audio()) - heard
     less = "The sound check can only estimate how they sound over the link, and so gains less"
     if silent:

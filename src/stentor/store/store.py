@@ -231,6 +231,13 @@ class Store:
     def has_speakers(self) -> bool:
         return self.has_more_speakers_than(0)
 
+    def check_speakers(self) -> None:
+        if not self.has_speakers():
+            raise StoreError(
+                f"nobody is enrolled in {self.path}; `stentor enroll` adds people",
+                "nobody-enrolled",
+            )
+
     def has_more_speakers_than(self, count: int) -> bool:
         query = "SELECT 1 FROM speakers WHERE enrolled LIMIT 1 OFFSET ?"
         return bool(self._run(query, [count]).fetchone())
@@ -313,11 +320,7 @@ class Store:
             one = query.format("speaker = ?")
             ids = [self.speaker_id(name) for name in names]
             return schema.profiles_from(row for i in ids for row in self._run(one, [i]))
-        if not self.has_speakers():
-            raise StoreError(
-                f"nobody is enrolled in {self.path}; `stentor enroll` adds people",
-                "nobody-enrolled",
-            )
+        self.check_speakers()
         return schema.profiles_from(self._run(query.format("enrolled")))
 
     def audible(self, limit: int) -> list[list[Audible]]:
