@@ -32,6 +32,8 @@ AudioLike = (
 AudioInput = AudioLike | DataFrame | Iterable[AudioLike]
 CorpusInput = PathLike | DataFrame | Iterable[PathLike | DataFrame | Recording]
 
+LIST_NAMES = ("corpus.csv", "wav.scp", "segments", "utt2spk", "spk2gender", "text", "utt2effort")
+
 
 def read_corpus(corpus: CorpusInput, *, needs: Sequence[str] = ()) -> Results[Recording]:
     """Read one or several corpora, or take recordings as they are.
@@ -176,9 +178,6 @@ def _content(data: object, name: str) -> bytes:
     except (OSError, ValueError) as error:
         raise ListError(f"cannot read {name}: {error}") from error
     return content.getvalue()
-
-
-LIST_NAMES = ("corpus.csv", "wav.scp", "segments", "utt2spk", "spk2gender", "text", "utt2effort")
 
 
 def corpus_files(corpus: CorpusInput, recordings: Iterable[Recording]) -> Iterator[Path]:

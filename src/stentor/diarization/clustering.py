@@ -19,6 +19,12 @@ FOLDS = 4  # a piece is scored against its own voice without its own fold
 ROUNDS = 2  # of resegmentation
 NOBODY = -1
 
+# The chance that the talker is drawn anew: within unbroken speech, and after a pause.
+CHANGE = (0.15, 0.6)
+PAUSE_SECONDS = 0.3
+TRACK_ODDS = 2  # that the segmenter is right to call two nearby pieces one speaker, or two
+NEAR_SECONDS = 5.0  # so near, it heard them in one chunk
+
 
 @dataclass(frozen=True, eq=False)
 class _Voice:
@@ -167,13 +173,6 @@ def _choose(pieces: Sequence[Piece], posteriors: Floats, heard: Ints, clusters: 
         chances[i, chosen[(start < end[i]) & (end > start[i]) & (overlapping == 0)]] = -1
         chosen[i] = chances[i].argmax() if chances[i].max() >= 0 else NOBODY
     return chosen
-
-
-# The chance that the talker is drawn anew: within unbroken speech, and after a pause.
-CHANGE = (0.15, 0.6)
-PAUSE_SECONDS = 0.3
-TRACK_ODDS = 2  # that the segmenter is right to call two nearby pieces one speaker, or two
-NEAR_SECONDS = 5.0  # so near, it heard them in one chunk
 
 
 def track_evidence(pieces: Sequence[Piece]) -> Floats:

@@ -23,6 +23,9 @@ from stentor.corpus.reader import AudioInput, CorpusInput, gather, listing, read
 from stentor.corpus.recording import Recording
 from stentor.effort.estimate import Effort, estimate_effort
 
+NORMAL_LABELS = ("normal", "neutral", "plain")
+MIN_SPEECH_SECONDS = 3  # in a baseline; with less, the sentence counts as much as the voice
+
 
 @dataclass(frozen=True)
 class Detection(Result):
@@ -62,10 +65,6 @@ def detect(
         normal = gather(read_recordings(baseline), **reading)
         results = detect_against_baseline(recordings, normal, executor)
     return ResultStream(results, listing(audio, recordings))
-
-
-NORMAL_LABELS = ("normal", "neutral", "plain")
-MIN_SPEECH_SECONDS = 3  # in a baseline; with less, the sentence counts as much as the voice
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ TAIL_SHARE = 1e-4  # of a class; scores beyond it would stretch the axis and sho
 LOG10_PRIOR_ODDS = np.linspace(-3, 3, 121)
 MAX_SCORES = 5_000  # in an ECE plot; more are rounded to two decimals
 
+TEMPLATE = "evaluation/report.html"
+MAX_PLOTTED = 8  # conditions of one column: the largest ones, with a colour each
+LABEL_CHARACTERS = 30
+
 
 def det_figure(panels: Mapping[str, Mapping[str, Ranking]], inches: float = 3.5) -> Figure:
     """DET plots side by side, by title, each `inches` wide.
@@ -111,9 +115,6 @@ def _rounded(ranking: Ranking) -> Ranking:
     return Ranking(scores, *shares)
 
 
-TEMPLATE = "evaluation/report.html"
-MAX_PLOTTED = 8  # conditions of one column: the largest ones, with a colour each
-LABEL_CHARACTERS = 30
 CALIBRATION_PLOTS: dict[str, Callable[[Axes, Ranking], None]] = {
     "tippett": draw_tippett,
     "ece": draw_ece,

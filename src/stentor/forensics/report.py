@@ -27,6 +27,8 @@ from stentor.stats.metrics import rank
 MAX_SPANS_SHOWN = 60
 MATRIX_COLUMNS = 5  # a wider matrix goes on in another table
 
+WAVEFORM_COLUMNS = 1_000
+
 
 @dataclass(frozen=True, eq=False)
 class _Cell:
@@ -230,9 +232,6 @@ def _figures(finding: Finding, validation: Validation) -> dict[str, str]:
         f"tests; {np.mean(ratios[~target] > 0):.1%} of the others",
         "Ratios that these tests can support": " to ".join(map(ratio, bounds)),
     }
-
-
-WAVEFORM_COLUMNS = 1_000
 
 
 def draw_speech(exhibit: Exhibit) -> Figure:

@@ -17,6 +17,9 @@ from stentor.recognition.binding import relearn
 from stentor.store.connection import store_path
 from stentor.store.store import Listed, Store, Summary, open_store
 
+ENOUGH_CALM_SECONDS, ENOUGH_LOUD_SECONDS = 10, 4
+Lack = Literal["calm speech", "shouts", "a second day"]
+
 
 @dataclass(frozen=True)
 class EnrolledRecording(Result):
@@ -83,11 +86,6 @@ def _settle(store: Store, changed: set[int], loser: str) -> None:
     if not store.find(loser):
         note(f"that was the last recording of {loser}, who is no longer enrolled")
     relearn(store)
-
-
-ENOUGH_CALM_SECONDS, ENOUGH_LOUD_SECONDS = 10, 4
-
-Lack = Literal["calm speech", "shouts", "a second day"]
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ from stentor.server.workers import NoteCollector, Workers
 from stentor.store.connection import is_created
 from stentor.store.store import Store, open_store
 
+EXPIRY_SECONDS = 1.0
+
 
 class Metrics:
     def __init__(self) -> None:
@@ -51,9 +53,6 @@ class Metrics:
 
     def _histogram(self, name: str, meaning: str, *labels: str) -> Histogram:
         return Histogram(name, meaning, labels, namespace="stentor", registry=self.registry)
-
-
-EXPIRY_SECONDS = 1.0
 
 
 class Service:

@@ -14,6 +14,8 @@ import numpy as np
 
 from stentor.base.arrays import TINY, Floats, Ints
 
+WITHIN_FLOOR = 1e-6  # of the vectors' mean variance
+
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
@@ -66,9 +68,6 @@ def fit_lda(vectors: Floats, classes: Ints, size: int) -> Floats:
 def fit_wccn(vectors: Floats, classes: Ints) -> Floats:
     """Return the matrix (D, D) that makes the covariance within classes the identity."""
     return whitening(Scatter.of(vectors, classes).within_covariance)
-
-
-WITHIN_FLOOR = 1e-6  # of the vectors' mean variance
 
 
 @dataclass(frozen=True, eq=False)

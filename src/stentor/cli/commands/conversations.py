@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from stentor.diarization.results import Scan, Segment
     from stentor.diarization.search import Hit
 
+SELECTING = {"time", "labels", "label", "effort"}
+WIDTHS = {"Start": 10, "End": 10, "Voice": 20, "Effort": 8, "Evidence": 0}
+
 
 @app.command()
 def scan(
@@ -97,9 +100,6 @@ def scan(
         )
 
 
-SELECTING = {"time", "labels", "label", "effort"}
-
-
 @app.command(cls=ScopedCommand)
 def search(
     *,
@@ -171,9 +171,6 @@ def _row(hit: Hit) -> Record:
         "Evidence": evidence("the query", hit.log10_lr),
         "False hits": f"{false:g}" if false >= 0.01 else "under 0.01",
     } | ({"Via": hit.via} if hit.via else {})
-
-
-WIDTHS = {"Start": 10, "End": 10, "Voice": 20, "Effort": 8, "Evidence": 0}
 
 
 @app.command()

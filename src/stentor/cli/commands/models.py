@@ -14,6 +14,8 @@ from stentor.cli import options as o
 from stentor.cli.groups import app, models, train
 from stentor.cli.output import print_results
 
+Components = Annotated[int | None, Option(min=1, max=4096, help="Components of the mixture.")]
+
 
 @models.command("list")
 def list_models(form: o.FormatOption = o.Format.table) -> None:
@@ -68,9 +70,6 @@ def migrate(
             o.Engine(model, device, precision).load(), store=store, executor=executor
         )
     print(f"The store uses {done.model}; {count(done.recordings, 'recording')} converted.")
-
-
-Components = Annotated[int | None, Option(min=1, max=4096, help="Components of the mixture.")]
 
 
 @train.command("gmm-ubm")

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from stentor.recognition.enrolment import Enrolment
     from stentor.recognition.speakers import EnrolledRecording
 
+IdArgument = Annotated[int, Argument(metavar="ID", help="An id from `stentor recordings list`.")]
+
 
 @app.command(cls=ScopedCommand)
 def enroll(
@@ -86,9 +88,6 @@ def _by_speaker(results: Sequence[Enrolment]) -> Iterator[Record]:
             "Speech": f"{sum(result.speech_seconds or 0 for result in added):.1f} s",
             "Effort": list(dict.fromkeys(result.effort for result in own if result.effort)),
         } | ({"Notes": notes} if notes else {})
-
-
-IdArgument = Annotated[int, Argument(metavar="ID", help="An id from `stentor recordings list`.")]
 
 
 def recording_row(recording: EnrolledRecording) -> Record:

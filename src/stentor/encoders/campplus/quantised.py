@@ -25,6 +25,10 @@ INPUT_STEP = 12 / MIDDLE  # log energies stay within about 12 of their means
 DITHERS = 4  # copies of the input, whose mean has a step so many times finer
 TAP_CORRELATION, INPUT_TAP_CORRELATION = 0.5, 0.95  # between a channel's neighbouring places
 
+LARGEST = 127
+LARGEST_PAIR = 128  # times a code of 255, it still fits 16 bits
+DAMPING = 0.05  # of each input's variance, since the sample is small
+
 
 @dataclass(frozen=True, eq=False)
 class Codes:
@@ -151,11 +155,6 @@ class _QuantisedNetwork(Network[Codes]):
         op = self.graph
         values = op("Mul", op("DequantizeLinear", x.name, 1.0), x.step)
         return _uncoded(self.floats.pool(op("Transpose", values, perm=[0, 3, 1, 2])))
-
-
-LARGEST = 127
-LARGEST_PAIR = 128  # times a code of 255, it still fits 16 bits
-DAMPING = 0.05  # of each input's variance, since the sample is small
 
 
 @cache

@@ -15,6 +15,8 @@ from stentor.corpus.recording import Recording
 from stentor.encoders.gmm_ubm import GmmUbm, GmmUbmSettings
 from stentor.stats.gmm import fit_gmm
 
+MAX_FRAMES = 1_000_000  # nearly three hours of speech: ample for a thousand components
+
 
 def fit_gmm_ubm(
     recordings: Sequence[Recording],
@@ -26,9 +28,6 @@ def fit_gmm_ubm(
     frames = sample_frames(settings.features, recordings, seed=seed, executor=executor)
     mapper = partial(map_ordered, executor=executor)
     return GmmUbm(settings, fit_gmm(frames, settings.components, seed=seed, mapper=mapper))
-
-
-MAX_FRAMES = 1_000_000  # nearly three hours of speech: ample for a thousand components
 
 
 def sample_frames(
